@@ -5,11 +5,13 @@
 //! [`Diagnostics`], at its place in the user's files.
 
 mod assignment;
+pub mod calibration;
 mod check;
 mod collectives;
 mod config;
 mod convert;
 mod explain;
+pub mod history;
 mod launcher;
 mod machines;
 mod matches;

@@ -1,0 +1,1 @@
+//! Measures hosts, links and launchers.

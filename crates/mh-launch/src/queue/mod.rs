@@ -1,0 +1,1 @@
+//! Slurm's queue, seen from outside an allocation.

@@ -1,0 +1,1 @@
+//! What `setup` has measured, and how it enters a prediction.
