@@ -5,7 +5,7 @@ mod local;
 mod mpich;
 mod openmpi;
 mod rank_script;
-mod slurm;
+pub(crate) mod slurm;
 mod ssh;
 
 use mh_model::Launcher;
