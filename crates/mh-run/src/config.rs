@@ -1,9 +1,12 @@
 //! The user's configuration file.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use etcetera::BaseStrategy;
+use mh_launch::queue::{Gpus, QueueOptions};
 use mh_model::Launcher;
+use mh_model::units::parse_duration;
 use mh_source::{Diagnostic, Source};
 use serde::Deserialize;
 use toml::Spanned;
@@ -23,6 +26,8 @@ pub struct Config {
     pub launcher: Option<Launcher>,
     /// A shell command that asks the site's monitor about the hosts.
     pub probe_command: Option<String>,
+    /// What jobs ask of Slurm's queue.
+    pub queue: QueueOptions,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +38,14 @@ struct Written {
     system: Option<PathBuf>,
     launcher: Option<Spanned<String>>,
     probe_command: Option<String>,
+    account: Option<String>,
+    partition: Option<String>,
+    qos: Option<String>,
+    gpus: Option<Spanned<toml::Value>>,
+    prologue: Option<String>,
+    time: Option<Spanned<String>>,
+    #[serde(default)]
+    sbatch_args: Vec<String>,
 }
 
 impl Config {
@@ -59,6 +72,15 @@ impl Config {
             hostfile: written.hostfile.map(beside),
             system: written.system.map(beside),
             launcher: written.launcher.map(|name| launcher(&source, &name)).transpose()?,
+            queue: QueueOptions {
+                account: written.account,
+                partition: written.partition,
+                qos: written.qos,
+                gpus: written.gpus.map(|value| gpus(&source, &value)).transpose()?,
+                prologue: written.prologue,
+                time: written.time.map(|text| time(&source, &text)).transpose()?,
+                sbatch_arguments: written.sbatch_args,
+            },
         })
     }
 }
@@ -70,4 +92,21 @@ fn launcher(source: &Source, name: &Spanned<String>) -> Result<Launcher, Diagnos
             .at(&source.span(name.span()), "")
             .help(format!("write one of {}", Launcher::ALL.map(Launcher::name).join(", ")))
     })
+}
+
+fn gpus(source: &Source, value: &Spanned<toml::Value>) -> Result<Gpus, Diagnostic> {
+    let count = value.get_ref().as_integer().map(|count| count.to_string());
+    let text = count.as_deref().or(value.get_ref().as_str()).unwrap_or_default();
+    text.parse().map_err(|remedy: &str| {
+        Diagnostic::error("these are no GPUs").at(&source.span(value.span()), "").help(remedy)
+    })
+}
+
+fn time(source: &Source, text: &Spanned<String>) -> Result<Duration, Diagnostic> {
+    let seconds = parse_duration(text.get_ref()).ok_or_else(|| {
+        Diagnostic::error(format!("`{text}` is not a time"))
+            .at(&source.span(text.span()), "")
+            .help("write a time with its unit, such as `30min` or `2h`")
+    })?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }

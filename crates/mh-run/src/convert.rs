@@ -5,6 +5,7 @@ use std::path::Path;
 
 use hesse::Submission;
 use mh_filters::{WriteError, dot, hostfile, rsl, trace, traffic};
+use mh_launch::queue::QueueOptions;
 use mh_model::platform::HostNames;
 use mh_model::{Launcher, Program, ProgramKind, Rank};
 use mh_source::{Diagnostic, Diagnostics};
@@ -13,7 +14,9 @@ use rustc_hash::FxHashSet;
 use crate::explain::Chosen;
 use crate::matches::Matches;
 use crate::simulation::{Part, Subject};
-use crate::{Assignment, Config, Machines, Request, Result, Scenario, load_description};
+use crate::{
+    Assignment, Config, LaunchOptions, Machines, Request, Result, Scenario, load_description,
+};
 
 /// A form that a description can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,12 +33,14 @@ pub enum View {
     Dot,
     /// The description, with nothing left to choose.
     MetaPl,
+    /// A script for `sbatch`.
+    Slurm,
 }
 
 impl View {
     /// Every view.
-    pub const ALL: [Self; 6] =
-        [Self::Rsl, Self::Trace, Self::Hesse, Self::Hostfile, Self::Dot, Self::MetaPl];
+    pub const ALL: [Self; 7] =
+        [Self::Rsl, Self::Trace, Self::Hesse, Self::Hostfile, Self::Dot, Self::MetaPl, Self::Slurm];
 
     /// The name that users type.
     pub fn name(self) -> &'static str {
@@ -46,15 +51,18 @@ impl View {
             Self::Hostfile => "hostfile",
             Self::Dot => "dot",
             Self::MetaPl => "metapl",
+            Self::Slurm => "slurm",
         }
     }
 }
 
 /// Writes `view` to `out` or, for [`View::Trace`], into `folder`. The inner error is `out`'s.
+/// `script` is what [`View::Slurm`] adds to the request.
 pub fn convert(
     request: &Request,
     config: &Config,
     view: View,
+    script: (&QueueOptions, &LaunchOptions),
     (folder, out): (Option<&Path>, &mut dyn Write),
     warnings: &mut Diagnostics,
 ) -> Result<std::io::Result<()>> {
@@ -68,8 +76,14 @@ pub fn convert(
         };
         return Ok(written.and_then(|()| out.flush()));
     }
+    let launcher = request.launcher.or((view == View::Slurm).then_some(Launcher::Slurm));
+    let request = &Request { launcher, ..request.clone() };
     let scenario = Scenario::new(&description, request, config, warnings)?;
     let assignment = scenario.assignment(warnings)?;
+    if view == View::Slurm {
+        let script = scenario.batch_script(&assignment, &request.machines, script)?;
+        return Ok(out.write_all(script.as_bytes()).and_then(|()| out.flush()));
+    }
     match scenario.write(view, &assignment, (folder, &mut out), warnings)? {
         Ok(()) => Ok(out.flush()),
         Err(WriteError::Io(cause)) => Ok(Err(cause)),
@@ -110,7 +124,8 @@ impl Scenario {
                 .map_err(WriteError::from)
                 .and_then(|totals| Ok(dot::write(platform, placement, &totals, out)?)),
             View::Hostfile => hostfile::write(platform, placement, out).map_err(WriteError::from),
-            View::Hesse | View::MetaPl => {
+            View::Hesse | View::Slurm => unreachable!("`convert` writes these itself"),
+            View::MetaPl => {
                 out.write_all(self.resolved(assignment)?.as_bytes()).map_err(WriteError::from)
             }
         })

@@ -7,10 +7,10 @@ use super::rank_script;
 use crate::invocation::Invocation;
 use crate::job::CheckedJob;
 use crate::launch::ScratchFile;
-use crate::{Launch, LaunchError, MpiLibrary, capture, find_program};
+use crate::{Job, Launch, LaunchError, MpiLibrary, capture, find_program};
 
 /// They describe the whole allocation, and `srun` would take them for this step's shape.
-const SHAPE_VARIABLES: [&str; 5] = [
+pub(crate) const SHAPE_VARIABLES: [&str; 5] = [
     "SLURM_JOB_NUM_NODES",
     "SLURM_NNODES",
     "SLURM_NTASKS_PER_CORE",
@@ -31,23 +31,28 @@ pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
                 .filter(|name| env::var_os(name).is_some())
                 .flat_map(|&n| ["-u", n]),
         )
-        .with(["srun", "--distribution=arbitrary", "--kill-on-bad-exit=1", "--export=ALL"])
-        .with([
-            format!("--ntasks={}", job.hosts.len()),
-            format!("--cpus-per-task={}", job.threads_per_rank.unwrap_or(1)),
-            format!("--chdir={}", checked.directory.display()),
-            "--input=0".to_owned(),
-        ])
-        .with(job.is_crowded.then_some("--overcommit"))
+        .with(["srun"])
+        .with(step_flags(job))
+        .with([format!("--chdir={}", checked.directory.display())])
         .with(wire_up(checked)?.map(|plugin| format!("--mpi={plugin}")))
         .with(&job.launcher_arguments);
     srun.environment.insert("SLURM_HOSTFILE".to_owned(), hostfile.path());
     Ok(Launch::by_starter(rank_script::append(srun, checked, "SLURM_PROCID", watched)?, hostfile))
 }
 
+/// The flags that start the ranks where `SLURM_HOSTFILE` says, in the same way at every site.
+pub(crate) fn step_flags(job: &Job) -> Vec<String> {
+    let same = ["--distribution=arbitrary", "--kill-on-bad-exit=1", "--export=ALL", "--input=0"];
+    let mut flags = Vec::from(same.map(String::from));
+    flags.push(format!("--ntasks={}", job.hosts.len()));
+    flags.push(format!("--cpus-per-task={}", job.threads_per_rank.unwrap_or(1)));
+    flags.extend(job.is_crowded.then(|| "--overcommit".to_owned()));
+    flags
+}
+
 /// Makes SIGTERM count as status 1. `srun` reports the highest status, and so would report the
 /// signal with which it stops the other ranks in place of the failure that made it do so.
-fn watched(command_line: String) -> String {
+pub(crate) fn watched(command_line: String) -> String {
     format!("trap : INT TERM USR1 USR2\n{command_line}\nexit $(($? == 143 ? 1 : $?))")
 }
 

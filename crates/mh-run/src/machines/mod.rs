@@ -5,19 +5,21 @@ mod grant;
 mod identity;
 mod load;
 mod observation;
+mod partition;
 mod sources;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use mh_model::platform::{HostNames, Load, System, UnknownHost};
-use mh_model::{HostId, Platform, hostlist};
+use mh_model::{HostId, Launcher, Platform, hostlist};
 use mh_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
 
 pub use load::AssumedLoad;
 pub use observation::Probe;
 
-use crate::{Config, Result};
+use crate::{Config, Queue, Result};
 
 /// What a user says about the hosts.
 #[derive(Clone, Debug, Default)]
@@ -36,12 +38,16 @@ pub struct MachineRequest {
     pub exclude: Vec<String>,
     /// Load in place of what is declared or measured.
     pub loads: Vec<AssumedLoad>,
+    /// What reaches the hosts, if that is not left to be found out.
+    pub launcher: Option<Launcher>,
+    /// The partition that has the hosts, once [`read_queue`](Self::read_queue) has found one.
+    pub queue: Option<Arc<Queue>>,
 }
 
 impl MachineRequest {
     /// Whether it has a say in which hosts take ranks.
     pub(crate) fn chooses_hosts(&self) -> bool {
-        let Self { system, platform, hostfile, hosts, place, exclude, loads: _ } = self;
+        let Self { system, platform, hostfile, hosts, place, exclude, .. } = self;
         [system, platform, hostfile].iter().any(|file| file.is_some())
             || [hosts, place].iter().any(|list| list.is_some())
             || !exclude.is_empty()
@@ -59,7 +65,9 @@ pub struct Machines {
     pub placement: Option<Vec<HostId>>,
     /// The hosts that could not be probed, each with the cause. They are not offered.
     pub unreachable: Vec<(HostId, String)>,
-    /// Whether Slurm has granted all offered hosts to the job that we run in.
+    /// The partition that the hosts are nodes of, if the ranks are to be submitted as a job.
+    pub queue: Option<Arc<Queue>>,
+    /// Whether only Slurm may reach the offered hosts: it has granted them, or it would.
     pub(crate) are_slurms: bool,
     /// What `platform` was laid out from, unless it is SimGrid's.
     layout: Option<System>,
@@ -92,10 +100,13 @@ impl Machines {
 
         machines.offered.retain(|host| !excluded.contains(host));
         loads.into_iter().for_each(|(host, load)| machines.assume(host, load));
+        machines.queue.clone_from(&request.queue);
+        machines.keep_within_partition()?;
         if let Some(placement) = placement {
             machines.place(placement)?;
         }
         machines.keep_within_slurms_grant();
+        machines.are_slurms |= request.is_for_queue(config);
         Ok(machines)
     }
 
@@ -144,7 +155,9 @@ impl Machines {
         if let Some(&host) = placement.iter().find(|host| !offered.contains(host)) {
             let name = &self.platform.host(host).name;
             let message = format!("`--place` names `{name}`, which may not take ranks");
-            return Err(Diagnostic::error(message)
+            let causes = self.unreachable.iter().filter(|(id, _)| *id == host);
+            return Err(causes
+                .fold(Diagnostic::error(message), |error, (_, cause)| error.note(cause))
                 .help("choose a host that the host list offers, and that is not excluded")
                 .into());
         }

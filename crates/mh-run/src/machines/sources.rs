@@ -13,11 +13,11 @@ use mh_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
 
 use super::identity::address;
-use super::{Finder, MachineRequest, Machines};
+use super::{Finder, MachineRequest, Machines, partition};
 use crate::{Config, Result, load_description};
 
-/// Takes the first that exists of: an option, the enclosing allocation, the application's own
-/// system, the configuration file, and this machine.
+/// Takes the first that exists of: an option, Slurm's partition, the enclosing allocation, the
+/// application's own system, the configuration file, and this machine.
 pub fn find(
     request: &MachineRequest,
     placed: Option<&[String]>,
@@ -26,6 +26,9 @@ pub fn find(
     warnings: &mut Diagnostics,
 ) -> Result<Machines> {
     let mut list = read_list(request.hosts.as_deref(), request.hostfile.as_deref())?;
+    let site = request.queue.as_ref().map(|queue| &queue.site);
+    let nodes = site.map(|site| Vec::from_iter(site.nodes.iter().map(partition::host)));
+    list = list.or_else(|| nodes.clone());
     if let Some(path) = &request.platform {
         return Machines::new(mh_filters::platform::read(path)?, None).offering(list);
     }
@@ -49,9 +52,20 @@ pub fn find(
             None => read_list(config.hosts.as_deref(), config.hostfile.as_deref())?,
         };
     }
+    // All of the partition is laid out, so that a job can be kept off what is not listed.
+    let system = match site.zip(nodes) {
+        Some((site, nodes)) => {
+            let described = system.map(|system| holding(system, &nodes)).transpose()?;
+            Some(described.flatten().unwrap_or_else(|| partition::layout(site)))
+        }
+        None => system,
+    };
     let system = match (system, &list) {
         (Some(system), Some(list)) => holding(system, list)?,
-        (Some(system), None) => system,
+        (system, _) => system,
+    };
+    let system = match (system, &list) {
+        (Some(system), _) => system,
         (None, Some(list)) => System::of_hosts(list.iter().map(stranger).collect::<Result<_>>()?),
         (None, None) => System::of_hosts(vec![sized(&Host::new(mh_launch::this_machine()))]),
     };
@@ -100,7 +114,7 @@ fn sized(host: &Host) -> Host {
 
 /// Listed hosts that `system` lacks join the cluster of the first one that it has. If it has
 /// none of them, it is about other machines.
-fn holding(mut system: System, list: &[Host]) -> Result<System> {
+fn holding(mut system: System, list: &[Host]) -> Result<Option<System>> {
     let platform = system.platform();
     let finder = Finder::new(&platform);
     let is_missing =
@@ -108,19 +122,28 @@ fn holding(mut system: System, list: &[Host]) -> Result<System> {
     let strangers: Vec<Host> =
         list.iter().filter(is_missing).map(stranger).collect::<Result<_>>()?;
     if strangers.len() == list.len() {
-        return Ok(System::of_hosts(strangers));
+        return Ok(None);
     }
     if let Some(known) = list.iter().find_map(|host| finder.lookup(&host.name).ok()) {
         system.clusters[platform.cluster_of(known) as usize].hosts.extend(strangers);
     }
-    Ok(system)
+    Ok(Some(system))
 }
 
 impl Machines {
     fn new(platform: Platform, layout: Option<System>) -> Self {
         let offered = platform.workers().collect();
-        let (placement, unreachable, assumed) = Default::default();
-        Self { platform, offered, placement, unreachable, are_slurms: false, layout, assumed }
+        let (placement, unreachable, queue, assumed) = Default::default();
+        Self {
+            platform,
+            offered,
+            placement,
+            unreachable,
+            queue,
+            are_slurms: false,
+            layout,
+            assumed,
+        }
     }
 
     /// Offers only the listed hosts, within the list's limits.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser};
 use mh_run::View;
 
-use super::shared::{RecordingOptions, ScenarioOptions};
+use super::shared::{LaunchArguments, QueueArguments, RecordingOptions, ScenarioOptions};
 use super::values;
 
 /// Checks, simulates and converts MetaPL descriptions. It starts nothing and contacts no host
@@ -28,6 +28,7 @@ Examples:
     /// Write a description in another form
     #[command(after_help = "Examples:
   metapl convert app.metapl --to rsl -n 8
+  metapl convert app.metapl --to slurm -n 64 --time 2h -o job.sh
   metapl convert app.metapl --to trace -n 256 -o traces
   metapl convert app.metapl --to dot -n 16 | dot -Tsvg >graph.svg")]
     Convert(Convert),
@@ -78,7 +79,11 @@ pub struct Convert {
     _offline: AlwaysOffline,
     #[command(flatten)]
     pub scenario: ScenarioOptions,
-    /// For RSL and MetaPL: the program and its arguments, in place of the description's Executable
+    #[command(flatten)]
+    pub queue: QueueArguments,
+    #[command(flatten)]
+    pub launch: LaunchArguments,
+    /// For RSL, MetaPL and Slurm: the program and its arguments, in place of the description's Executable
     #[arg(last = true, value_name = "PROGRAM", help_heading = None)]
     pub program: Vec<String>,
 }

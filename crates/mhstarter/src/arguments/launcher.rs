@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser};
 
-use super::shared::{MachineOptions, ScenarioOptions};
+use super::shared::{LaunchArguments, MachineOptions, QueueArguments, ScenarioOptions};
 use super::values;
 
 /// Starts a parallel program with the rank count, and on the hosts, that suit it best right now
@@ -16,6 +16,7 @@ pub enum LauncherCommand {
     #[command(after_help = "Examples:
   mhstarter run app.metapl
   mhstarter run app.metapl -D n=4000 --hostfile hosts
+  mhstarter run app.metapl --launcher slurm --partition short --time 2h
   mhstarter run app.metapl --max-cores 16 -- ./solver --parts {{size}}")]
     Run(Run),
     /// Make the same choice and explain it, but start nothing
@@ -53,6 +54,8 @@ pub struct Observed {
     pub probing: Probing,
     #[command(flatten)]
     pub scenario: ScenarioOptions,
+    #[command(flatten)]
+    pub queue: QueueArguments,
     /// The program and its arguments, in place of the description's Executable
     #[arg(last = true, value_name = "PROGRAM", help_heading = None)]
     pub program: Vec<String>,
@@ -77,15 +80,8 @@ pub struct Run {
     /// Write the plan there as JSON, with the measured time and exit status
     #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
     pub result: Option<PathBuf>,
-    /// Give every rank this environment variable, with that value or else with ours
-    #[arg(short = 'x', value_name = "NAME[=VALUE]")]
-    pub forward: Vec<String>,
-    /// Stop the ranks after this long, such as 2h, and exit with 124
-    #[arg(long, value_name = "TIME", value_parser = values::duration)]
-    pub timeout: Option<Duration>,
-    /// Pass one more argument to mpirun, srun or ssh
-    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
-    pub launcher_arg: Vec<String>,
+    #[command(flatten)]
+    pub launch: LaunchArguments,
     /// Print only warnings and errors of our own
     #[arg(long, short)]
     pub quiet: bool,
@@ -122,6 +118,8 @@ pub struct Status {
     pub json: bool,
     #[command(flatten)]
     pub machines: MachineOptions,
+    #[command(flatten)]
+    pub queue: QueueArguments,
 }
 
 #[derive(Args)]

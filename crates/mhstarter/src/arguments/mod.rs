@@ -12,7 +12,7 @@ use clap::error::{ContextKind, ContextValue};
 
 pub use language::LanguageCommand;
 pub use launcher::LauncherCommand;
-pub use shared::RecordingOptions;
+pub use shared::{QueueArguments, RecordingOptions};
 
 /// The long options that `mpirun` writes with one dash, and ours for each.
 const MPIRUN_SPELLINGS: [(&str, &str); 4] = [
@@ -50,7 +50,7 @@ fn respell(words: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsStri
         let spelling = MPIRUN_SPELLINGS.iter().find(|(theirs, _)| word == *theirs);
         let respelt = spelling.filter(|_| is_ours && !is_passed_on);
         is_ours &= is_passed_on || word != "--";
-        is_passed_on = word == "--launcher-arg";
+        is_passed_on = word == "--launcher-arg" || word == "--sbatch-arg";
         respelt.map_or(word, |(_, ours)| ours.into())
     })
 }

@@ -1,10 +1,12 @@
 //! The options that several commands have, each with one meaning.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
+use mh_launch::queue::{Gpus, QueueOptions};
 use mh_model::{Aim, Launcher};
-use mh_run::{AssumedLoad, Constraints, MachineRequest, Recording, Request};
+use mh_run::{AssumedLoad, Constraints, LaunchOptions, MachineRequest, Recording, Request};
 
 use super::values;
 
@@ -17,10 +19,6 @@ pub struct ScenarioOptions {
     /// Set a variable, such as the problem size
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = values::setting)]
     settings: Vec<(String, String)>,
-    /// What starts the ranks [default: found out from the program and the hosts]
-    #[arg(long, value_name = "NAME", ignore_case = true)]
-    #[arg(value_parser = values::one_of(Launcher::ALL, Launcher::name))]
-    launcher: Option<Launcher>,
     #[command(flatten)]
     machines: MachineOptions,
     #[command(flatten)]
@@ -30,6 +28,10 @@ pub struct ScenarioOptions {
 #[derive(Args)]
 #[command(next_help_heading = "Hosts")]
 pub struct MachineOptions {
+    /// What starts the ranks [default: found out from the program and the hosts]
+    #[arg(long, value_name = "NAME", ignore_case = true, help_heading = None)]
+    #[arg(value_parser = values::one_of(Launcher::ALL, Launcher::name))]
+    launcher: Option<Launcher>,
     /// Take the hosts from a list, such as a,b:2,h[1-7]
     #[arg(long, short = 'H', alias = "hosts", value_name = "LIST", conflicts_with = "hostfile")]
     host: Vec<String>,
@@ -80,6 +82,46 @@ struct ChoiceOptions {
     min_efficiency: Option<f64>,
 }
 
+/// What a launch gets beside the program.
+#[derive(Args)]
+pub struct LaunchArguments {
+    /// Give every rank this environment variable, with that value or else with ours
+    #[arg(short = 'x', value_name = "NAME[=VALUE]")]
+    forward: Vec<String>,
+    /// Stop the ranks after this long, such as 2h, and exit with 124
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    timeout: Option<Duration>,
+    /// Pass one more argument to mpirun, srun or ssh
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    launcher_arg: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Slurm's queue")]
+pub struct QueueArguments {
+    /// Charge the job to this account
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
+    /// Use this partition [default: the site's]
+    #[arg(long, value_name = "NAME")]
+    partition: Option<String>,
+    /// Ask for this quality of service
+    #[arg(long, value_name = "NAME")]
+    qos: Option<String>,
+    /// Give each rank this many GPUs, such as 1 or a100:2
+    #[arg(long, value_name = "[TYPE:]N")]
+    gpus: Option<Gpus>,
+    /// Run these commands in the job before the ranks, such as 'module load mpi'
+    #[arg(long, value_name = "COMMANDS")]
+    prologue: Option<String>,
+    /// Have Slurm stop the job after this long, such as 2h
+    #[arg(long, value_name = "TIME", value_parser = values::duration)]
+    time: Option<Duration>,
+    /// Give sbatch one more option, written as one word
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    sbatch_arg: Vec<String>,
+}
+
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
 pub struct RecordingOptions {
@@ -114,7 +156,7 @@ impl ScenarioOptions {
                 max_cost: choice.max_cost,
                 min_efficiency: choice.min_efficiency,
             },
-            launcher: self.launcher,
+            launcher: self.machines.launcher,
             program: program.to_vec(),
         }
     }
@@ -130,6 +172,32 @@ impl MachineOptions {
             place: None,
             exclude: self.exclude.clone(),
             loads: self.load.clone(),
+            launcher: self.launcher,
+            queue: None,
+        }
+    }
+}
+
+impl LaunchArguments {
+    pub fn options(&self) -> LaunchOptions {
+        LaunchOptions {
+            forwarded_variables: self.forward.clone(),
+            launcher_arguments: self.launcher_arg.clone(),
+            timeout: self.timeout,
+        }
+    }
+}
+
+impl QueueArguments {
+    pub fn options(&self) -> QueueOptions {
+        QueueOptions {
+            account: self.account.clone(),
+            partition: self.partition.clone(),
+            qos: self.qos.clone(),
+            gpus: self.gpus.clone(),
+            prologue: self.prologue.clone(),
+            time: self.time,
+            sbatch_arguments: self.sbatch_arg.clone(),
         }
     }
 }

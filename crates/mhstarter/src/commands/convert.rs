@@ -10,10 +10,11 @@ use crate::output::{Console, Result};
 
 pub fn convert(arguments: &Convert, console: &mut Console) -> Result<()> {
     let request = arguments.scenario.request(&arguments.program);
+    let (queue, launch) = (arguments.queue.options(), arguments.launch.options());
     let path = arguments.output.as_deref().filter(|&path| path != Path::new("-"));
     let mut write = |out: &mut dyn io::Write| {
         let (config, warnings) = (Config::default(), &mut console.warnings);
-        mh_run::convert(&request, &config, arguments.to, (path, out), warnings)
+        mh_run::convert(&request, &config, arguments.to, (&queue, &launch), (path, out), warnings)
     };
     match path.filter(|_| arguments.to != View::Trace) {
         Some(path) => {

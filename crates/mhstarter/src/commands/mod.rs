@@ -7,6 +7,7 @@ mod run;
 mod setup;
 mod simulate;
 mod status;
+mod submit;
 
 pub use check::check;
 pub use convert::convert;

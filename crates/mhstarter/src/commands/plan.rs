@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use mh_launch::Claims;
 use mh_plan::Plan;
-use mh_run::{Config, Machines, Probe, Scenario, Search};
+use mh_run::{Config, MachineRequest, Machines, Probe, Queue, QueuePlan, Scenario, Search};
+use mh_source::Diagnostics;
 
+use crate::arguments::QueueArguments;
 use crate::arguments::launcher::{self, Observed, Probing, SearchOptions};
 use crate::output::{Console, Result, SearchProgress, json, text};
 
@@ -14,6 +16,13 @@ pub const GRACE: Option<Duration> = Some(Duration::from_secs(2));
 
 pub fn plan(arguments: &launcher::Plan, console: &mut Console) -> Result<()> {
     let mut scenario = load(&arguments.observed, console)?;
+    if let Some(queue) = &scenario.machines.queue {
+        let plan = search_queue(&scenario, queue, &arguments.search, console)?;
+        return console.print(&match arguments.json {
+            true => json::render(&json::queue_plan(&scenario, queue, &plan)),
+            false => text::queue_plan(&scenario, queue, &plan),
+        });
+    }
     observe(&mut scenario.machines, &arguments.observed.probing, GRACE, console)?;
     drop(claims(&mut scenario, &arguments.observed));
     let plan = search(&scenario, &arguments.search, console)?;
@@ -24,8 +33,22 @@ pub fn plan(arguments: &launcher::Plan, console: &mut Console) -> Result<()> {
 }
 
 pub fn load(arguments: &Observed, console: &mut Console) -> Result<Scenario> {
-    let request = arguments.scenario.request(&arguments.program);
-    Ok(Scenario::load(&request, &Config::load()?, &mut console.warnings)?)
+    let (mut request, config) = (arguments.scenario.request(&arguments.program), Config::load()?);
+    read_queue(&mut request.machines, (&arguments.probing, &arguments.queue), &config, console)?;
+    Ok(Scenario::load(&request, &config, &mut console.warnings)?)
+}
+
+/// Has `request` take its hosts from Slurm, if the ranks would be submitted as a job.
+pub fn read_queue(
+    request: &mut MachineRequest,
+    (probing, queue): (&Probing, &QueueArguments),
+    config: &Config,
+    console: &mut Console,
+) -> Result<()> {
+    if !probing.offline {
+        request.read_queue(queue.options(), config, &mut console.warnings)?;
+    }
+    Ok(())
 }
 
 pub fn observe(
@@ -49,6 +72,25 @@ pub fn claims(scenario: &mut Scenario, arguments: &Observed) -> Claims {
 }
 
 pub fn search(scenario: &Scenario, options: &SearchOptions, console: &mut Console) -> Result<Plan> {
+    with_progress(options, console, |search, warnings| scenario.plan(search, warnings))
+}
+
+pub fn search_queue(
+    scenario: &Scenario,
+    queue: &Queue,
+    options: &SearchOptions,
+    console: &mut Console,
+) -> Result<QueuePlan> {
+    with_progress(options, console, |search, warnings| {
+        scenario.plan_for_queue(queue, search, warnings)
+    })
+}
+
+fn with_progress<T>(
+    options: &SearchOptions,
+    console: &mut Console,
+    plan: impl FnOnce(Search<'_>, &mut Diagnostics) -> mh_run::Result<T>,
+) -> Result<T> {
     console.show_warnings();
     let progress = SearchProgress::new(console);
     let search = Search {
@@ -56,5 +98,5 @@ pub fn search(scenario: &Scenario, options: &SearchOptions, console: &mut Consol
         budget: options.budget,
         progress: Some(&|so_far| progress.update(so_far)),
     };
-    Ok(scenario.plan(search, &mut console.warnings)?)
+    Ok(plan(search, &mut console.warnings)?)
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use mh_launch::{Claims, Ending, LaunchError};
-use mh_run::{LaunchOptions, OutputFile, Scenario};
+use mh_run::{OutputFile, Scenario};
 use mh_source::Diagnostic;
 
 use super::plan::{GRACE, claims, load, observe, search};
@@ -15,6 +15,9 @@ pub fn run(arguments: &Run, console: &mut Console) -> Result<u8> {
     console.quiet = arguments.quiet;
     let mut scenario = load(&arguments.observed, console)?;
     scenario.check_startable()?;
+    if let Some(queue) = &scenario.machines.queue {
+        return super::submit::submit(&scenario, queue, arguments, console);
+    }
     observe(&mut scenario.machines, &arguments.observed.probing, GRACE, console)?;
     loop {
         let claims = claims(&mut scenario, &arguments.observed);
@@ -40,12 +43,7 @@ fn attempt(
     console: &mut Console,
 ) -> Result<std::result::Result<u8, LaunchError>> {
     let plan = search(scenario, &arguments.search, console)?;
-    let options = LaunchOptions {
-        forwarded_variables: arguments.forward.clone(),
-        launcher_arguments: arguments.launcher_arg.clone(),
-        timeout: arguments.timeout,
-    };
-    let launch = scenario.launch(&plan.best.clone().into(), &options)?;
+    let launch = scenario.launch(&plan.best.clone().into(), &arguments.launch.options())?;
     let _claim = claims.stake(&launch).filter(|_| !arguments.dry_run);
     // Only now is it known which files the program needs.
     let result = arguments.result.as_deref().map(OutputFile::create).transpose()?;
@@ -61,11 +59,15 @@ fn attempt(
     };
     let elapsed = start.elapsed();
     if outcome.ending == Ending::Timeout {
-        console.warnings.push(Diagnostic::warning("the ranks were stopped at the `--timeout`"));
+        console.warnings.push(timed_out());
     }
     if let Some(file) = result {
         let document = json::measured(json::plan(scenario, &plan), elapsed, outcome.exit_code);
         file.commit_with((json::render(&document) + "\n").as_bytes())?;
     }
     Ok(Ok(outcome.exit_code))
+}
+
+pub fn timed_out() -> Diagnostic {
+    Diagnostic::warning("the ranks were stopped at the `--timeout`")
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 use mh_model::platform::HostNames;
 use mh_model::{Application, Choice, HostId, Prediction};
 use mh_plan::{Baseline, Candidate, Plan};
-use mh_run::{Machines, Scenario};
+use mh_run::{Machines, Queue, QueuePlan, Scenario, Size};
 use serde_json::{Map, Value, json};
 
-use super::Simulation;
+use super::{Simulation, text};
 
 const VERSION: u32 = 1;
 
@@ -53,6 +53,30 @@ pub fn plan(scenario: &Scenario, plan: &Plan) -> Value {
         },
     });
     document(joined(candidate(&plan.best), more))
+}
+
+pub fn queue_plan(scenario: &Scenario, queue: &Queue, queued: &QueuePlan) -> Value {
+    let size = |size: &Size| {
+        let limit = size.time_limit.map(|limit| limit.seconds()).filter(|limit| limit.is_finite());
+        json!({
+            "ranks": size.candidate.choice.ranks,
+            "nodes": size.nodes(),
+            "cores": size.candidate.cores,
+            "cost": size.candidate.cost,
+            "wait_s": size.wait.map(number),
+            "total_s": size.candidate.prediction.total(),
+            "end_s": size.end(),
+            "time_limit_s": limit.map(number),
+            "objection": size.objection,
+        })
+    };
+    let whole = json!({
+        "partition": queue.site.partition.name,
+        "whole_nodes": queue.allots_whole_nodes(),
+        "sizes": Vec::from_iter(queued.sizes.iter().map(size)),
+    });
+    let more = json!({ "reason": text::queue_reason(queued), "queue": joined(size(&queued.chosen), whole) });
+    joined(plan(scenario, &queued.plan), more)
 }
 
 pub fn measured(plan: Value, elapsed: Duration, exit_code: u8) -> Value {

@@ -9,6 +9,7 @@ mod observing;
 mod outputs;
 mod peers;
 mod plan;
+mod queue;
 mod replay;
 mod run;
 mod setup;

@@ -2,6 +2,7 @@
 
 mod curve;
 mod plan;
+mod queue;
 mod simulation;
 mod status;
 
@@ -14,6 +15,7 @@ use mh_model::{Application, Choice, HostId, Platform, Prediction, hostlist};
 use mh_run::Scenario;
 
 pub use plan::{announcement, plan};
+pub use queue::{queue_announcement, queue_plan, queue_reason};
 pub use simulation::simulation;
 pub use status::status;
 

@@ -11,9 +11,15 @@ use super::{curve, hosts, ranks_on_hosts, table, times, with_parameters};
 const NOTABLE_LOSS: f64 = 1.05;
 
 pub fn plan(scenario: &Scenario, plan: &Plan) -> String {
-    let best = &plan.best;
-    let mut headline =
-        format!("Best: {}\nTime: {}", describe(scenario, best), times(best.prediction));
+    let headline = headline(scenario, &plan.best, &describe(scenario, &plan.best));
+    let reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
+    let parts =
+        [Some(headline), Some(comparison(scenario, plan)), curve::chart(plan), Some(reason)];
+    Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
+}
+
+pub(super) fn headline(scenario: &Scenario, best: &Candidate, described: &str) -> String {
+    let mut headline = format!("Best: {described}\nTime: {}", times(best.prediction));
     let target = scenario.constraints.target(scenario.model.target());
     if target.aim != Aim::ApplicationTime || target.budget.is_some() {
         let core_seconds = f64::from(best.cores) * best.prediction.total();
@@ -21,10 +27,7 @@ pub fn plan(scenario: &Scenario, plan: &Plan) -> String {
         headline +=
             &format!("\nUses: {cores}, {core_seconds:.1} core-seconds, cost {:.4}", best.cost);
     }
-    let reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
-    let parts =
-        [Some(headline), Some(comparison(scenario, plan)), curve::chart(plan), Some(reason)];
-    Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
+    headline
 }
 
 /// The one line that precedes a launch.
@@ -64,7 +67,7 @@ fn comparison(scenario: &Scenario, plan: &Plan) -> String {
     table(rows, &[1, 2, 3])
 }
 
-fn effort(scenario: &Scenario, statistics: Statistics) -> String {
+pub(super) fn effort(scenario: &Scenario, statistics: Statistics) -> String {
     let Statistics { candidates, simulations, timed_out, .. } = statistics;
     let (candidates, launcher) = (Count(candidates, "candidate"), scenario.profile.launcher);
     let ending = if timed_out { ", until the budget ran out" } else { "" };
