@@ -3,9 +3,10 @@
 use std::io;
 use std::path::PathBuf;
 
-use mh_model::Launcher;
+use mh_source::Diagnostic;
 
 use crate::MpiLibrary;
+use crate::invocation::quote;
 
 /// A failure of the launcher. Each message ends with a remedy, where there is one.
 #[derive(Debug, thiserror::Error)]
@@ -80,11 +81,57 @@ pub enum LaunchError {
     /// The `slurm` launcher was asked for outside a job.
     #[error("the slurm launcher needs an allocation; run this command under `salloc` or `sbatch`")]
     OutsideAllocation,
-    /// There is no backend for this launcher.
+    /// The `globus` launcher was given no subjob.
+    #[error("the job names no Globus gatekeeper; give its cluster a contact")]
+    NoGatekeeper,
+    /// The job cannot be put as a request to Globus.
+    #[error(transparent)]
+    Request(#[from] Diagnostic),
+    /// `globusrun` is not in `PATH`.
+    #[error("cannot find `globusrun`; install Globus's GRAM client tools, or add them to PATH")]
+    GlobusMissing,
+    /// The job needs several subjobs. Their request is in this file.
     #[error(
-        "the {0} launcher cannot start programs; write its request with `metapl convert --to rsl`"
+        "today's Globus cannot submit a multi-request, so nothing was started; it is in {}; to \
+         run, keep to nodes of one cluster with the same RSL, as with `--host`",
+        .0.display()
     )]
-    Unsupported(Launcher),
+    MultiRequest(PathBuf),
+    /// `globusrun` failed, and has said why on stderr.
+    #[error(
+        "Globus failed with the error above (code {code}); check the request with `--dry-run`, \
+         and the gatekeeper with `globusrun -a -r {}`",
+        quote(contact)
+    )]
+    GlobusFailed {
+        /// The gatekeeper.
+        contact: String,
+        /// The exit code of `globusrun`.
+        code: u8,
+    },
+    /// The gatekeeper's `mpirun` does not belong to the program's MPI.
+    #[error(
+        "{contact} does not start `{program}` with the MPI that it links, so each rank would do \
+         the whole job alone; build it with that site's MPI"
+    )]
+    OtherMpiAtSite {
+        /// The program, as the job names it.
+        program: String,
+        /// The gatekeeper.
+        contact: String,
+    },
+    /// A rank behind this gatekeeper cannot use the job's scratch folder.
+    #[error(
+        "the nodes behind {0} do not share the job's scratch folder; name a shared place with \
+         `--launcher-arg '(scratchDir=\"PATH\")'`"
+    )]
+    NoSharedFolder(String),
+    /// The job at this gatekeeper ended, and not every rank reported.
+    #[error(
+        "the job at {0} ended with no exit status from some rank, which was killed or never \
+         started; see its output, and the site's limits"
+    )]
+    StatusLost(String),
     /// A host could not be made ready. No rank has started anywhere.
     #[error("cannot start on {host}: {cause}; check that `ssh {host} true` works with no prompt")]
     HostFailed {
@@ -104,6 +151,20 @@ pub enum LaunchError {
 }
 
 impl LaunchError {
+    /// Fails if `verdict` is a refusal by `check_program` of `readiness.sh`.
+    pub(crate) fn check_program_verdict(
+        verdict: &str,
+        program: &str,
+        host: &str,
+    ) -> Result<(), Self> {
+        let (program, host) = (program.to_owned(), host.to_owned());
+        match verdict {
+            "missing" => Err(Self::ProgramMissing { program, host }),
+            "not-executable" => Err(Self::ProgramNotExecutable { program, host }),
+            _ => Ok(()),
+        }
+    }
+
     /// An adapter for `map_err`, which says what was being done.
     pub(crate) fn during(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
         |cause| Self::System { action: action.into(), cause }

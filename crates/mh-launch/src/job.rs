@@ -5,6 +5,7 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use mh_filters::rsl::Subjob;
 use mh_model::{Command, ProgramKind, Waiting};
 
 use crate::{LaunchError, executable, host};
@@ -16,6 +17,8 @@ pub struct Job {
     pub command: Command,
     /// Plain ranks learn their numbers from variables, whatever starts them.
     pub kind: ProgramKind,
+    /// Whether a plain program may load MPI as it runs, and so needs MPI's starter.
+    pub may_use_mpi: bool,
     /// The host of each rank, in rank order.
     pub hosts: Vec<String>,
     /// The working directory on every host. A relative path starts from ours.
@@ -30,8 +33,10 @@ pub struct Job {
     pub timeout: Option<Duration>,
     /// Further variables for every rank: `NAME=VALUE`, or the `NAME` of one of our own.
     pub forwarded_variables: Vec<String>,
-    /// Extra arguments for `mpirun`, `srun` or `ssh`.
+    /// Extra arguments for `mpirun`, `srun`, `globusrun` or `ssh`.
     pub launcher_arguments: Vec<String>,
+    /// The same ranks as Globus sees them. Only that launcher needs them.
+    pub subjobs: Vec<Subjob>,
 }
 
 impl Job {
@@ -40,6 +45,7 @@ impl Job {
         Self {
             command,
             kind: ProgramKind::Mpi,
+            may_use_mpi: false,
             hosts,
             directory: PathBuf::from("."),
             threads_per_rank: None,
@@ -48,6 +54,7 @@ impl Job {
             timeout: None,
             forwarded_variables: Vec::new(),
             launcher_arguments: Vec::new(),
+            subjobs: Vec::new(),
         }
     }
 

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tempfile::NamedTempFile;
-
 use crate::invocation::{Invocation, quote};
+pub(crate) use crate::scratch::ScratchFile;
 use crate::{LaunchError, supervise};
 
 /// The processes and files that start a job. Displaying it gives them as shell commands.
@@ -17,6 +16,9 @@ pub struct Launch {
     pub(crate) files: Vec<ScratchFile>,
     pub(crate) processes: Vec<Process>,
     pub(crate) remote_hosts: Vec<RemoteHost>,
+    pub(crate) submission: Option<Submission>,
+    /// RSL that cannot be submitted, in place of all else.
+    pub(crate) multi_request: Option<String>,
     pub(crate) timeout: Option<Duration>,
     /// How many threads each host gets.
     pub(crate) threads: BTreeMap<String, u32>,
@@ -53,24 +55,53 @@ impl Launch {
     ///
     /// Meanwhile SIGINT, SIGTERM, SIGQUIT and SIGHUP cancel the run instead of ending this process.
     pub fn run(self) -> Result<Outcome, LaunchError> {
+        if let Some(text) = &self.multi_request {
+            let path =
+                keep_request(text).map_err(LaunchError::during("write the multi-request"))?;
+            return Err(LaunchError::MultiRequest(path));
+        }
         supervise::run(&self)
     }
 }
 
+/// Writes `text` to a new file in the working directory. It is private, as it holds variables.
+fn keep_request(text: &str) -> io::Result<PathBuf> {
+    let mut file = tempfile::Builder::new().prefix("mhstarter-").suffix(".rsl").tempfile_in(".")?;
+    file.write_all(text.as_bytes())?;
+    Ok(file.keep()?.1.components().collect())
+}
+
 impl fmt::Display for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(text) = &self.multi_request {
+            writeln!(f, "# Today's Globus cannot submit this multi-request.")?;
+            feed(f, "cat", text, "END OF FILE")?;
+        }
         for file in &self.files {
-            writeln!(f, "cat >{} <<'END OF FILE'", quote(&file.path()))?;
-            writeln!(f, "{}END OF FILE", file.text)?;
+            feed(f, format!("cat >{}", quote(&file.path())), &file.text, "END OF FILE")?;
         }
         for process in &self.processes {
             writeln!(f, "{}", process.invocation)?;
         }
         for host in &self.remote_hosts {
-            writeln!(f, "{} <<'END OF SCRIPT'\n{}END OF SCRIPT", host.shell, host.script)?;
+            feed(f, &host.shell, &host.script, "END OF SCRIPT")?;
         }
         Ok(())
     }
+}
+
+/// Writes `command` with `text` as a here-document, which no line of the text can end.
+fn feed(
+    f: &mut fmt::Formatter<'_>,
+    command: impl fmt::Display,
+    text: &str,
+    end: &str,
+) -> fmt::Result {
+    let mut end = end.to_owned();
+    while text.contains(&end) {
+        end.push('!');
+    }
+    writeln!(f, "{command} <<'{end}'\n{text}{end}")
 }
 
 /// A process on this machine.
@@ -88,6 +119,8 @@ pub(crate) enum Role {
     Rank,
     /// It starts ranks, and stops them when it gets SIGTERM.
     Starter,
+    /// It has a gatekeeper start ranks, and cancels them when it gets SIGINT.
+    Submitter,
 }
 
 /// The plain ranks of one other host.
@@ -104,22 +137,12 @@ pub(crate) struct RemoteHost {
     pub directory: PathBuf,
 }
 
-/// A private file that lasts as long as its launch.
+/// A job for a Globus gatekeeper, whose ranks report as `gram_rank.sh` describes.
 #[derive(Debug)]
-pub(crate) struct ScratchFile {
-    file: NamedTempFile,
-    text: String,
-}
-
-impl ScratchFile {
-    pub fn new(text: String) -> Result<Self, LaunchError> {
-        let file = NamedTempFile::with_prefix("mhstarter-")
-            .and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))
-            .map_err(LaunchError::during("write a temporary file"))?;
-        Ok(Self { file, text })
-    }
-
-    pub fn path(&self) -> String {
-        self.file.path().to_string_lossy().into_owned()
-    }
+pub(crate) struct Submission {
+    pub contact: String,
+    pub program: String,
+    pub ranks: usize,
+    /// Starts each report.
+    pub token: String,
 }

@@ -18,6 +18,7 @@ mod pipe;
 mod probe;
 pub mod queue;
 mod runtime_folder;
+mod scratch;
 mod ssh;
 mod supervise;
 

@@ -55,6 +55,11 @@ impl MpiLibrary {
         }
     }
 
+    /// How the names of its shared libraries begin.
+    pub(crate) fn file_names(self) -> impl Iterator<Item = &'static str> {
+        LIBRARY_NAMES.into_iter().filter(move |entry| entry.1 == Some(self)).map(|entry| entry.0)
+    }
+
     /// The starter's bare name, since a full path makes Open MPI's put its own folder first in the
     /// ranks' `PATH`. Fails if `program` belongs to the other library.
     pub(crate) fn starter_for(self, program: &Path) -> Result<&'static str, LaunchError> {

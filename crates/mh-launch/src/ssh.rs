@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::capture::{self, Deadline};
 use crate::invocation::Invocation;
-use crate::runtime_folder;
+use crate::{runtime_folder, scratch};
 
 /// Makes ssh fail where it would ask for a password or about a host key.
 pub(crate) const NEVER_PROMPT: &str = "-oBatchMode=yes";
@@ -60,10 +60,8 @@ fn control_path() -> Option<String> {
 
 fn control_path_in(base: &Path) -> Option<String> {
     let folder = runtime_folder::within(base)?;
-    let is_plain =
-        folder.to_str()?.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
     let path = format!("{}/{}-%C", folder.display(), runtime_folder::network());
-    (is_plain && path.len() <= LONGEST_CONTROL_PATH).then_some(path)
+    (scratch::is_plain(&folder) && path.len() <= LONGEST_CONTROL_PATH).then_some(path)
 }
 
 #[cfg(test)]

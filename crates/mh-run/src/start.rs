@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use mh_launch::{Job, Launch};
-use mh_model::{Choice, Command, ProgramKind};
+use mh_filters::rsl;
+use mh_launch::{Job, Launch, LaunchError};
+use mh_model::{Choice, Command, Launcher, ProgramKind};
 use mh_source::Diagnostic;
 
 use crate::launcher::{MpiSign, starts_mpi};
@@ -61,16 +62,24 @@ impl Scenario {
                 // It may be plain after all, and the variables do MPI's ranks no harm.
                 Some(MpiSign::Messages) | None => ProgramKind::Plain,
             },
+            may_use_mpi: self.mpi.is_some(),
             threads_per_rank: program.has_threads().then_some(cores),
             waiting: self.profile.waiting(platform, placement, cores),
             is_crowded: platform.is_crowded(placement, cores),
             timeout: options.timeout,
             forwarded_variables: options.forwarded_variables.clone(),
             launcher_arguments: options.launcher_arguments.clone(),
+            subjobs: match self.profile.launcher {
+                Launcher::Globus => rsl::subjobs(platform, placement)?,
+                _ => Vec::new(),
+            },
             ..Job::new(self.command(choice)?, hosts)
         };
         let launch = mh_launch::prepare(self.profile.launcher, &job);
-        Ok(launch.map_err(|error| Diagnostic::error(error.to_string()))?)
+        Ok(launch.map_err(|error| match error {
+            LaunchError::Request(diagnostic) => diagnostic,
+            other => Diagnostic::error(other.to_string()),
+        })?)
     }
 
     pub(crate) fn command(&self, choice: &Choice) -> Result<Command> {

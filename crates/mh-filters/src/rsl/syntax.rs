@@ -28,6 +28,10 @@ impl Clause {
         Self::Relation { attribute: attribute.to_owned(), operator: "=", values }
     }
 
+    pub fn single(attribute: &str, value: impl ToString) -> Self {
+        Self::setting(attribute, vec![Value::text(value)])
+    }
+
     /// The attribute that this sets, spelt as Globus compares it.
     pub fn key(&self) -> Option<String> {
         match self {

@@ -137,3 +137,37 @@ proptest! {
         }
     }
 }
+
+fn single_request(contact: Option<&str>, relations: &str) -> Result<rsl::SingleRequest, String> {
+    let mut platform = flat(2);
+    platform.clusters[0].contact = contact.map(String::from);
+    platform.hosts[0].rsl = Some(relations.into());
+    let job =
+        rsl::StagedJob { script: "/s", input: "/i", kind: ProgramKind::Mpi, directory: "/a b" };
+    let subjobs = rsl::subjobs(&platform, &[0, 0]).unwrap();
+    rsl::single_request(&subjobs[0], &job).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_single_request_has_a_nodes_relations_but_none_that_a_gatekeeper_rejects() {
+    let own =
+        r#"(label=x)(resourceManagerContact=own)(count=9)(queue=long)(file_stage_in=(u $(HOME)))"#;
+    let request = single_request(Some("gate"), own).unwrap();
+    let expected = r#"&(jobType="mpi")
+ (directory="/a b")
+ (scratchDir=".")
+ (executable=$(GLOBUSRUN_GASS_URL) # "/s")
+ (arguments=$(SCRATCH_DIRECTORY))
+ (count=2)
+ (queue="long")
+ (file_stage_in=($(GLOBUSRUN_GASS_URL) # "/i" $(SCRATCH_DIRECTORY) # "/input") (u $(HOME)))
+"#;
+    assert_eq!((request.contact.as_str(), request.text.as_str()), ("own", expected));
+}
+
+#[test]
+fn a_single_request_needs_a_contact_and_its_own_executable() {
+    assert_eq!(single_request(Some("gate"), "").unwrap().contact, "gate");
+    assert!(single_request(None, "").unwrap_err().contains("has no Globus gatekeeper"));
+    assert!(single_request(Some("gate"), "(job_type=multiple)").unwrap_err().contains("job_type"));
+}

@@ -1,10 +1,12 @@
 //! The ways of starting ranks. A backend only decides on processes and files; one supervisor runs
 //! them all.
 
+mod globus;
 mod local;
 mod mpich;
 mod openmpi;
 mod rank_script;
+mod script;
 pub(crate) mod slurm;
 mod ssh;
 
@@ -23,7 +25,7 @@ pub fn prepare(launcher: Launcher, job: &Job) -> Result<Launch, LaunchError> {
         Launcher::OpenMpi => openmpi::prepare,
         Launcher::Mpich => mpich::prepare,
         Launcher::Slurm => slurm::prepare,
-        Launcher::Globus => return Err(LaunchError::Unsupported(launcher)),
+        Launcher::Globus => globus::prepare,
     };
     let mut launch = Launch { timeout: job.timeout, ..backend(&CheckedJob::new(job)?)? };
     for host in &job.hosts {

@@ -1,8 +1,7 @@
 # shellcheck shell=sh
 # Runs the plain ranks of one host: main DIRECTORY RANKS PROGRAM ARGUMENTS...
-# The sender defines set_environment.
 #
-# 1. The script checks what it needs, and prints "mhstarter: " and a verdict.
+# 1. The script prints the verdict of readiness.sh.
 # 2. After "ready", a line on stdin starts the ranks. Unless it is empty, it
 #    names a FIFO that holds the input of rank 0.
 # 3. A further line asks the ranks to stop.
@@ -10,27 +9,7 @@
 #    exits, and when the launcher is gone.
 #
 # sshd gives each session its own process group, so "kill 0" reaches the ranks,
-# their children, and nothing else. Variables have a prefix, since assigning to
-# an inherited one would change it for the ranks.
-
-refuse() {
-    echo "mhstarter: $1"
-    exit 1
-}
-
-check_program() {
-    case $1 in
-        */*) ;;
-        *) set -- "$(set_environment; command -v -- "$1")" ;;
-    esac
-    case $1 in
-        '') refuse missing ;;
-        */*)
-            [ -e "$1" ] || refuse missing
-            [ -f "$1" ] && [ -x "$1" ] && return
-            refuse not-executable ;;
-    esac
-}
+# their children, and nothing else.
 
 # Reports to collect_statuses, with "late" if the others outlast a failure.
 run_rank() {
@@ -96,11 +75,9 @@ collect_statuses() {
 }
 
 main() {
-    cd "$1" 2>/dev/null || refuse no-directory
+    confirm "$1" "$3"
     mh_ranks=$2
     shift 2
-    check_program "$1"
-    echo "mhstarter: ready"
     read -r mh_input || exit
     trap : TERM
     exec 3<&0 4>&1 5>&2 2>/dev/null

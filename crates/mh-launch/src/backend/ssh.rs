@@ -3,8 +3,8 @@
 
 use std::collections::BTreeMap;
 
-use super::local;
-use crate::invocation::{command_line, exports, quote};
+use super::{local, script};
+use crate::invocation::{command_line, quote};
 use crate::job::CheckedJob;
 use crate::launch::RemoteHost;
 use crate::{Launch, LaunchError, capture, is_this_machine, ssh};
@@ -31,14 +31,10 @@ pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
 /// The script travels on stdin, so no value appears in a command line.
 fn script(checked: &CheckedJob, ranks: &[usize]) -> String {
     let command = &checked.job.command;
-    let exports = exports(&checked.plain_environment());
     let ranks: Vec<String> = ranks.iter().map(usize::to_string).collect();
-    let functions: String = include_str!("ranks.sh")
-        .split_inclusive('\n')
-        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
-        .collect();
     format!(
-        "{functions}set_environment() {{\n{exports}}}\nmain {} '{}' {}\n",
+        "{}main {} '{}' {}\n",
+        script::definitions(include_str!("ranks.sh"), &checked.plain_environment()),
         quote(&checked.directory.to_string_lossy()),
         ranks.join(" "),
         command_line(&command.path, &command.arguments),

@@ -42,6 +42,7 @@ impl Guardian {
         let order = match role {
             Role::Rank => format!("KILL -{leader}\n"),
             Role::Starter => format!("TERM {leader}\n"),
+            Role::Submitter => format!("INT -{leader}\n"),
         };
         (&self.orders).write_all(order.as_bytes())
     }

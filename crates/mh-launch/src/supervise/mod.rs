@@ -5,18 +5,20 @@ mod guardian;
 mod input;
 mod relay;
 mod remote;
+mod reports;
 pub(crate) mod signals;
 
 use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use rustix::process::Signal;
 
 use self::group::Group;
 use self::guardian::Guardian;
 use self::remote::Session;
-use crate::launch::{Process, Role};
+use crate::launch::{Process, Role, Submission};
 use crate::{Ending, Launch, LaunchError, Outcome};
 
 /// How long a rank may take to stop when asked. `ranks.sh` allows the same.
@@ -24,6 +26,9 @@ const RANK_GRACE: Duration = Duration::from_secs(3);
 
 /// How long `mpirun` may take to stop its ranks.
 const STARTER_GRACE: Duration = Duration::from_secs(15);
+
+/// How long a gatekeeper may take to cancel a job and return its output.
+const SUBMITTER_GRACE: Duration = Duration::from_secs(30);
 
 /// The exit code after a timeout, as timeout(1) has it.
 const TIMED_OUT: u8 = 124;
@@ -48,6 +53,7 @@ impl Member {
             Self::Local(group, Role::Rank) => group.signal_all(signal),
             // Its ssh clients must live on, to carry the order to the other hosts.
             Self::Local(group, Role::Starter) => group.signal_main(Signal::TERM),
+            Self::Local(group, Role::Submitter) => group.signal_all(Signal::INT),
             Self::Remote(session) => session.ask_to_stop(),
         }
     }
@@ -55,6 +61,7 @@ impl Member {
     fn grace(&self) -> Duration {
         match self {
             Self::Local(_, Role::Starter) => STARTER_GRACE,
+            Self::Local(_, Role::Submitter) => SUBMITTER_GRACE,
             Self::Local(_, Role::Rank) | Self::Remote(_) => RANK_GRACE,
         }
     }
@@ -72,20 +79,55 @@ pub(crate) fn run(launch: &Launch) -> Result<Outcome, LaunchError> {
     for process in &launch.processes {
         members.push(start(process, &guardian, &sender)?);
     }
+    if let Some(submission) = &launch.submission {
+        return follow(submission, members, &events, launch.timeout);
+    }
     for mut session in sessions {
         session.start_ranks(&sender).map_err(LaunchError::during("start remote ranks"))?;
         members.push(Member::Remote(session));
     }
 
-    let (outcome, running) = await_outcome(&events, members.len(), launch.timeout);
+    Ok(finish(members, &events, launch.timeout))
+}
+
+/// Like [`finish`], with the exit code that the ranks report through `globusrun`.
+fn follow(
+    submission: &Submission,
+    mut members: Vec<Member>,
+    events: &Receiver<Event>,
+    timeout: Option<Duration>,
+) -> Result<Outcome, LaunchError> {
+    let errors = members.iter_mut().find_map(|member| match member {
+        Member::Local(group, _) => group.main.stderr.take(),
+        Member::Remote(_) => None,
+    });
+    let (errors, token) = (errors.expect("a submitter's are piped"), submission.token.clone());
+    let reader = thread::Builder::new()
+        .spawn(move || reports::extract(errors, &token, io::stderr()))
+        .map_err(LaunchError::during("read from globusrun"))?;
+    let mut outcome = finish(members, events, timeout);
+    let reports = reader.join().unwrap_or_default();
+    if outcome.ending == Ending::Ranks {
+        outcome.exit_code = reports::exit_code(submission, &reports, outcome.exit_code)?;
+    }
+    Ok(outcome)
+}
+
+/// Waits for the run to end, and leaves no member behind.
+fn finish(
+    mut members: Vec<Member>,
+    events: &Receiver<Event>,
+    timeout: Option<Duration>,
+) -> Outcome {
+    let (outcome, running) = await_outcome(events, members.len(), timeout);
     if outcome.exit_code != 0 {
         let signal = match outcome.ending {
             Ending::Signal(signal) => Signal::from_named_raw(signal),
             Ending::Ranks | Ending::Timeout => None,
         };
-        stop(&mut members, running, signal.unwrap_or(Signal::TERM), &events);
+        stop(&mut members, running, signal.unwrap_or(Signal::TERM), events);
     }
-    Ok(outcome)
+    outcome
 }
 
 fn start(
@@ -96,6 +138,9 @@ fn start(
     let start = || {
         let mut command = process.invocation.command();
         command.stdin(if process.reads_input { input::for_local_reader() } else { Stdio::null() });
+        if process.role == Role::Submitter {
+            command.stderr(Stdio::piped());
+        }
         let mut group = Group::spawn(command, process.role, guardian)?;
         if let Some(stdin) = group.main.stdin.take() {
             input::forward(stdin)?;

@@ -71,11 +71,10 @@ impl Session {
     }
 
     fn await_ready(&mut self, remote: &RemoteHost) -> Result<(), LaunchError> {
-        let (host, program) = (remote.name.clone(), remote.program.clone());
-        match self.ranks.await_verdict(remote)?.as_str() {
+        let (host, verdict) = (remote.name.clone(), self.ranks.await_verdict(remote)?);
+        LaunchError::check_program_verdict(&verdict, &remote.program, &host)?;
+        match verdict.as_str() {
             "ready" => {}
-            "missing" => return Err(LaunchError::ProgramMissing { program, host }),
-            "not-executable" => return Err(LaunchError::ProgramNotExecutable { program, host }),
             "no-directory" => {
                 let directory = remote.directory.clone();
                 return Err(LaunchError::DirectoryUnusable { directory, host });

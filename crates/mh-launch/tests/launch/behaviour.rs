@@ -13,7 +13,7 @@ use rustix::pty::{self, OpenptFlags};
 
 use crate::driver::OUR_FAILURE;
 use crate::named;
-use crate::sandbox::{Sandbox, assert_none_left, finish, read_lines};
+use crate::sandbox::{Sandbox, assert_none_left, await_that, finish};
 
 /// A launcher and the hosts of its ranks.
 pub struct Setting<'a> {
@@ -31,6 +31,12 @@ impl Setting<'_> {
     pub fn script(&self, script: &str) -> Command {
         let rank = "rank=$MHSTARTER_RANK";
         self.run(&["sh", "-c", &format!("{rank}; {script}")])
+    }
+
+    /// Waits until each rank has made the file `stem.RANK`. Globus holds output back.
+    fn await_ranks(&self, stem: &str) {
+        let exists = |rank| self.sandbox.path(&format!("{stem}.{rank}")).exists();
+        await_that(|| (0..3).all(exists), || "some rank has not started".into());
     }
 }
 
@@ -120,15 +126,20 @@ fn a_bad_program_is_our_failure(setting: &Setting) {
 }
 
 fn cancel(setting: &Setting, prologue: &str, signals: &[Signal]) -> Option<i32> {
-    cancel_command(|script| setting.script(&format!("{prologue} {script}")), signals)
+    cancel_command(setting, |script| setting.script(&format!("{prologue} {script}")), signals)
 }
 
 /// Signals the launcher once its ranks run a script, checks that none is left, and gives the exit
 /// code.
-fn cancel_command(command: impl Fn(&str) -> Command, signals: &[Signal]) -> Option<i32> {
+fn cancel_command(
+    setting: &Setting,
+    command: impl Fn(&str) -> Command,
+    signals: &[Signal],
+) -> Option<i32> {
     let seconds = unique_seconds();
-    let mut launcher = command(&format!("sleep {seconds} & echo started; wait")).spawn().unwrap();
-    read_lines(&mut launcher, 3);
+    let script = format!("sleep {seconds} & : >{seconds}.$MHSTARTER_RANK; wait");
+    let mut launcher = command(&script).spawn().unwrap();
+    setting.await_ranks(&seconds);
     for &signal in signals {
         kill_process(driver_of(Pid::from_child(&launcher)), signal).unwrap();
         thread::sleep(Duration::from_millis(50));
@@ -178,6 +189,6 @@ pub fn rank_zero_gets_a_short_input(setting: &Setting) {
 /// Needs `timeout`, which founds a process group.
 pub fn a_rank_with_its_own_group_is_stopped(setting: &Setting) {
     let command = |script: &str| setting.run(&["timeout", "600", "sh", "-c", script]);
-    assert_eq!(cancel_command(command, &[Signal::TERM]), Some(143));
-    assert_eq!(cancel_command(command, &[Signal::KILL]), None);
+    assert_eq!(cancel_command(setting, command, &[Signal::TERM]), Some(143));
+    assert_eq!(cancel_command(setting, command, &[Signal::KILL]), None);
 }

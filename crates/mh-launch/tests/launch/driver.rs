@@ -2,12 +2,14 @@
 //!
 //! Variables give the options: `FORWARD` names a variable to forward, `DEADLINE_MS` and `GRACE_MS`
 //! limit a probe and `TIMEOUT_MS` a run, `DRY_RUN` only displays, and `OWN_TERMINAL` makes stdin
-//! the controlling terminal.
+//! the controlling terminal. `ARGUMENT` goes to the launcher, and `MPI` says that the program may
+//! use it. `CONTACTS` has a gatekeeper a line, which share the ranks equally.
 
 use std::process::ExitCode;
 use std::time::Duration;
 use std::{env, io};
 
+use mh_filters::rsl::Subjob;
 use mh_launch::{Job, LaunchError, ProbeOptions};
 use mh_model::{Command, Launcher, ProgramKind};
 
@@ -48,6 +50,17 @@ fn probe(hosts: Vec<String>) {
     }
 }
 
+fn subjobs(hosts: &[String]) -> Vec<Subjob> {
+    let contacts = env::var("CONTACTS").unwrap_or_default();
+    let subjob = |contact: &str| Subjob {
+        contact: Some(contact.to_owned()),
+        first_host: hosts[0].clone(),
+        count: hosts.len() / contacts.lines().count(),
+        ..Subjob::default()
+    };
+    contacts.lines().map(subjob).collect()
+}
+
 fn launch(launcher: Launcher, hosts: Vec<String>, words: &[String]) -> Result<u8, LaunchError> {
     let environment = vec![("GREETING".into(), "it's \"$HOME\"".into())];
     let command = Command { path: words[0].clone(), arguments: words[1..].to_vec(), environment };
@@ -56,6 +69,9 @@ fn launch(launcher: Launcher, hosts: Vec<String>, words: &[String]) -> Result<u8
         threads_per_rank: Some(1),
         timeout: time("TIMEOUT_MS"),
         forwarded_variables: env::var("FORWARD").into_iter().collect(),
+        launcher_arguments: env::var("ARGUMENT").into_iter().collect(),
+        may_use_mpi: env::var_os("MPI").is_some(),
+        subjobs: subjobs(&hosts),
         ..Job::new(command, hosts)
     };
     let launch = mh_launch::prepare(launcher, &job)?;

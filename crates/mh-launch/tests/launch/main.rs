@@ -5,6 +5,7 @@
 
 mod behaviour;
 mod driver;
+mod globus;
 mod plain_ranks;
 mod probing;
 mod sandbox;
@@ -19,7 +20,7 @@ fn main() -> ExitCode {
     if arguments.first().is_some_and(|first| first == driver::FLAG) {
         return driver::main(&arguments[1..]);
     }
-    let trials = [plain_ranks::trials(), probing::trials(), testbed::trials()];
+    let trials = [plain_ranks::trials(), probing::trials(), globus::trials(), testbed::trials()];
     libtest_mimic::run(&Arguments::from_args(), trials.into_iter().flatten().collect()).exit_code()
 }
 

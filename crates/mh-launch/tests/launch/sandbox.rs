@@ -1,8 +1,9 @@
 //! A place to run the driver in: a scratch directory, and either a stand-in ssh or the testbed.
 
-use std::io::{BufRead, BufReader, Write};
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -14,8 +15,8 @@ pub struct Sandbox {
     directory: TempDir,
     /// The name of the testbed that is up, if any.
     testbed: Option<String>,
-    /// The Slurm job that the driver runs in, if any.
-    job: Option<String>,
+    /// What tells the driver of its Slurm job or its gatekeeper.
+    variables: BTreeMap<&'static str, String>,
 }
 
 impl Sandbox {
@@ -24,13 +25,14 @@ impl Sandbox {
         let directory = TempDir::new().unwrap();
         let stand_in = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/launch/ssh");
         std::os::unix::fs::symlink(stand_in, directory.path().join("ssh")).unwrap();
-        Self { directory, testbed: None, job: None }
+        Self { directory, testbed: None, variables: BTreeMap::new() }
     }
 
     /// The driver runs on the front end of a new testbed, with hosts h1 to h3.
     pub fn with_testbed(name: &str) -> Self {
         let testbed = Some(format!("{name}-{}", std::process::id()));
-        let sandbox = Self { directory: TempDir::new().unwrap(), testbed, job: None };
+        let sandbox =
+            Self { directory: TempDir::new().unwrap(), testbed, variables: BTreeMap::new() };
         sandbox.testbed(&["up", "3"]);
         sandbox
     }
@@ -42,7 +44,16 @@ impl Sandbox {
         let said = salloc.args(["front", "salloc", "--no-shell", "--exclusive", "-N3"]).output();
         let said = String::from_utf8(said.unwrap().stderr).unwrap();
         let granted = said.split_once("Granted job allocation ").expect(&said).1;
-        self.job = granted.split_whitespace().next().map(String::from);
+        self.variables.insert("SLURM_JOB_ID", granted.split_whitespace().next().unwrap().into());
+    }
+
+    /// Starts a gatekeeper on `host` that gives MPI jobs to `mpiexec`, and has the driver use it.
+    pub fn open_gate(&mut self, host: &str, mpiexec: &str) {
+        let mut testbed = self.testbed_command();
+        let said =
+            testbed.args(["globus", host]).args(mpiexec.split_whitespace()).output().unwrap();
+        assert!(said.status.success(), "{said:?}");
+        self.variables.insert("CONTACTS", String::from_utf8(said.stdout).unwrap());
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -69,7 +80,7 @@ impl Sandbox {
         let mut command;
         if self.testbed.is_some() {
             command = self.testbed_command();
-            command.arg("front").arg(program).envs(self.job.iter().map(|id| ("SLURM_JOB_ID", id)));
+            command.arg("front").arg(program).envs(&self.variables);
         } else {
             let here = self.directory.path();
             command = Command::new(program);
@@ -126,13 +137,6 @@ pub fn finish(command: &mut Command, input: &str) -> Finished {
     }
 }
 
-pub fn read_lines(child: &mut Child, count: usize) -> Vec<String> {
-    let lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
-    let lines: Vec<String> = lines.take(count).map(Result::unwrap).collect();
-    assert_eq!(lines.len(), count, "the output ended early");
-    lines
-}
-
 /// The processes whose command line holds `marker`.
 pub fn processes_with(marker: &str) -> Vec<String> {
     let folders = fs::read_dir("/proc").unwrap().flatten();
@@ -142,9 +146,14 @@ pub fn processes_with(marker: &str) -> Vec<String> {
 
 /// A kill takes effect a moment after it is sent, so this waits a while before it fails.
 pub fn assert_none_left(marker: &str) {
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !processes_with(marker).is_empty() {
-        assert!(Instant::now() < deadline, "left running: {:?}", processes_with(marker));
+    let left = || processes_with(marker);
+    await_that(|| left().is_empty(), || format!("left running: {:?}", left()));
+}
+
+pub fn await_that(holds: impl Fn() -> bool, complaint: impl Fn() -> String) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(Instant::now() < deadline, "{}", complaint());
         thread::sleep(Duration::from_millis(10));
     }
 }

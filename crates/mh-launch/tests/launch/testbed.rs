@@ -54,24 +54,28 @@ fn ssh_behaves() {
     });
 }
 
-/// Builds the Jacobi example with `library`, and runs it as one job on `hosts`.
-fn check_jacobi(sandbox: &Sandbox, library: MpiLibrary, launcher: &str, hosts: &str) {
+fn build_jacobi(sandbox: &Sandbox, library: MpiLibrary) {
     let jacobi = sandbox.path("jacobi");
     let mut compiler = Command::new(format!("mpicc.{}", library.launcher()));
     compiler.arg(in_workspace("examples/jacobi.c")).arg("-o").arg(&jacobi).arg("-lm");
     assert!(compiler.status().unwrap().success());
     assert_eq!(detect_kind(&jacobi), Some(ProgramKind::Mpi));
     assert_eq!(MpiLibrary::of(&jacobi), Some(library));
+}
+
+/// Builds the Jacobi example with `library`, and runs it as one job on `hosts`.
+pub fn check_jacobi(sandbox: &Sandbox, library: MpiLibrary, launcher: &str, hosts: &str) {
+    build_jacobi(sandbox, library);
     let mut driver = sandbox.driver(&[launcher, hosts, "./jacobi", "40", "2", "1"]);
     // MPICH 4.0 can hang as it ends, after its output.
-    let run = finish(driver.env("TIMEOUT_MS", "60000"), "");
+    let run = finish(driver.env("TIMEOUT_MS", "60000").env("MPI", "1"), "");
     let found = run.output.split(' ').filter_map(|word| Some(word.split_once(':')?.0));
     assert_eq!(Vec::from_iter(found).join(","), hosts.replace("localhost", "front"), "{run:?}");
     assert_eq!(run.output.matches("loop").count(), 1, "{run:?}");
 }
 
-fn assert_jacobi_is_refused(sandbox: &Sandbox, launcher: &str, remedy: &str) {
-    let run = finish(&mut sandbox.driver(&[launcher, "h1,h2", "./jacobi"]), "");
+pub fn assert_jacobi_is_refused(sandbox: &Sandbox, launcher: &str, remedy: &str) {
+    let run = finish(sandbox.driver(&[launcher, "h1,h2", "./jacobi"]).env("MPI", "1"), "");
     assert!(run.code == Some(OUR_FAILURE.into()) && run.errors.contains(remedy), "{run:?}");
 }
 
