@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use crate::invocation::{Invocation, quote};
 pub(crate) use crate::scratch::ScratchFile;
+use crate::scratch::ScratchFolder;
 use crate::{LaunchError, supervise};
 
 /// The processes and files that start a job. Displaying it gives them as shell commands.
@@ -16,6 +17,7 @@ pub struct Launch {
     pub(crate) files: Vec<ScratchFile>,
     pub(crate) processes: Vec<Process>,
     pub(crate) remote_hosts: Vec<RemoteHost>,
+    pub(crate) daemons: Option<Daemons>,
     pub(crate) submission: Option<Submission>,
     /// RSL that cannot be submitted, in place of all else.
     pub(crate) multi_request: Option<String>,
@@ -53,7 +55,8 @@ impl Launch {
 
     /// Starts the ranks on our own standard streams, and returns when none is left.
     ///
-    /// Meanwhile SIGINT, SIGTERM, SIGQUIT and SIGHUP cancel the run instead of ending this process.
+    /// Meanwhile SIGINT, SIGTERM, SIGQUIT and SIGHUP cancel the run instead of ending this process,
+    /// and SIGUSR1 and SIGUSR2 go to the ranks.
     pub fn run(self) -> Result<Outcome, LaunchError> {
         if let Some(text) = &self.multi_request {
             let path =
@@ -83,7 +86,7 @@ impl fmt::Display for Launch {
         for process in &self.processes {
             writeln!(f, "{}", process.invocation)?;
         }
-        for host in &self.remote_hosts {
+        for host in self.remote_hosts.iter().chain(self.daemons.iter().flat_map(|it| &it.hosts)) {
             feed(f, &host.shell, &host.script, "END OF SCRIPT")?;
         }
         Ok(())
@@ -123,18 +126,26 @@ pub(crate) enum Role {
     Submitter,
 }
 
-/// The plain ranks of one other host.
+/// The plain ranks of one other host, or its MPI daemon.
 #[derive(Debug)]
 pub(crate) struct RemoteHost {
     pub name: String,
     /// Opens a shell on the host.
     pub shell: Invocation,
-    /// Runs the ranks, following the protocol that `ranks.sh` describes.
+    /// Follows the protocol that `ranks.sh` or `daemon.sh` describes.
     pub script: String,
     pub reads_input: bool,
     /// The program and directory that the script checks, for error messages.
     pub program: String,
     pub directory: PathBuf,
+}
+
+/// The sessions in which a starter's daemons run.
+#[derive(Debug)]
+pub(crate) struct Daemons {
+    pub hosts: Vec<RemoteHost>,
+    /// Where `agent.sh` leaves their commands.
+    pub folder: ScratchFolder,
 }
 
 /// A job for a Globus gatekeeper, whose ranks report as `gram_rank.sh` describes.

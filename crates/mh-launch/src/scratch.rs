@@ -2,10 +2,12 @@
 //! split them at spaces and Globus puts them into URLs.
 
 use std::env;
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::LaunchError;
 
@@ -28,6 +30,23 @@ impl ScratchFile {
 
     pub fn path(&self) -> String {
         self.file.path().to_string_lossy().into_owned()
+    }
+}
+
+/// A folder, empty at first.
+#[derive(Debug)]
+pub(crate) struct ScratchFolder(TempDir);
+
+impl ScratchFolder {
+    pub fn new() -> Result<Self, LaunchError> {
+        let private = Permissions::from_mode(0o700);
+        let folder =
+            tempfile::Builder::new().prefix(PREFIX).permissions(private).tempdir_in(base());
+        folder.map(Self).map_err(LaunchError::during("make a temporary folder"))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
     }
 }
 

@@ -12,6 +12,13 @@ use crate::job::CheckedJob;
 use crate::launch::{Process, Role, ScratchFile, Submission};
 use crate::{Launch, LaunchError, MpiLibrary, find_program};
 
+/// Saves stdin in the file `$0`, and becomes its arguments. A pipe may be open only by accident.
+const AFTER_INPUT: &str = r#"
+{ sleep 5; echo "note: Globus needs all of stdin first; if there is none, add </dev/null" >&2; } &
+cat >"$0" || exit
+kill $! 2>/dev/null
+exec "$@""#;
+
 pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
     let job = checked.job;
     let (relations, options): (Vec<&str>, Vec<&str>) =
@@ -54,7 +61,7 @@ fn submit(
     // GRAM takes input only as a whole file, and nobody expects to type it in advance.
     let reads_input = !io::stdin().is_terminal();
     let invocation = Invocation::new("/bin/sh")
-        .with(["-c", r#"cat >"$0" && exec "$@""#, &input.path()])
+        .with(["-c", AFTER_INPUT, &input.path()])
         .with(["globusrun", "-s", "-r", &contact, "-f", &request.path()])
         .with(options.iter().copied());
     let program = checked.job.command.path.clone();

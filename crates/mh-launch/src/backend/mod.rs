@@ -1,6 +1,7 @@
 //! The ways of starting ranks. A backend only decides on processes and files; one supervisor runs
 //! them all.
 
+mod daemons;
 mod globus;
 mod local;
 mod mpich;

@@ -1,17 +1,29 @@
 //! Open MPI's `mpirun`.
 
-use std::env;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use mh_model::Waiting;
 
+use super::daemons::{self, Agent};
 use super::rank_script;
 use crate::invocation::Invocation;
 use crate::job::CheckedJob;
 use crate::launch::ScratchFile;
-use crate::{Launch, LaunchError, MpiLibrary, capture, ssh};
+use crate::{Launch, LaunchError, MpiLibrary, capture, find_program, ssh};
 
 /// Beyond this many hosts, a tree of new connections beats a star of warm ones.
 const MOST_HOSTS_IN_A_STAR: usize = 64;
+
+/// The MCA parameters that choose how other hosts are reached.
+const AGENT_PARAMETERS: [&str; 6] = [
+    "orte_rsh_agent",
+    "plm",
+    "plm_rsh_agent",
+    "plm_rsh_args",
+    "plm_rsh_assume_same_shell",
+    "plm_rsh_no_tree_spawn",
+];
 
 /// Begins the name of a variable that sets an MCA parameter.
 const MCA_PREFIX: &str = "OMPI_MCA_";
@@ -19,7 +31,9 @@ const MCA_PREFIX: &str = "OMPI_MCA_";
 pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
     let job = checked.job;
     let hostfile = ScratchFile::new(checked.rank_map())?;
-    let mut mpirun = Invocation::new(MpiLibrary::OpenMpi.starter_for(&checked.local_program()?)?);
+    let starter = MpiLibrary::OpenMpi.starter_for(&checked.local_program()?)?;
+    let agent = takes_our_agent(checked, starter).then(|| Agent::new(checked, &[], false));
+    let (mut mpirun, agent) = (Invocation::new(starter), agent.transpose()?);
     if rustix::process::geteuid().is_root() {
         mpirun = mpirun.with(["--allow-run-as-root"]);
     }
@@ -31,7 +45,7 @@ pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
     if !is_chosen_by_user(checked, "bind-to") {
         mpirun = mpirun.with(["--bind-to", "none"]);
     }
-    for (name, value) in parameters(checked) {
+    for (name, value) in parameters(checked, agent.as_ref()) {
         if !is_chosen_by_user(checked, name) {
             mpirun = mpirun.with(["--mca", name, &value]);
         }
@@ -41,11 +55,39 @@ pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
     mpirun.environment.extend(settings.map(|(name, value)| (name.clone(), value.clone())));
     mpirun = mpirun.with(["-x", rank_script::VARIABLE]).with(&job.launcher_arguments);
     let mpirun = rank_script::append(mpirun, checked, "OMPI_COMM_WORLD_RANK", rank_script::exec)?;
-    Ok(Launch::by_starter(mpirun, hostfile))
+    let mut launch = Launch::by_starter(mpirun, hostfile);
+    if let Some(agent) = agent {
+        agent.add_to(&mut launch);
+    }
+    Ok(launch)
+}
+
+/// Whether `mpirun` would itself reach each other host, by plain ssh.
+fn takes_our_agent(checked: &CheckedJob, starter: &str) -> bool {
+    let files = Vec::from_iter(parameter_files(starter).flat_map(fs::read_to_string));
+    let is_in_a_file = |name| {
+        let mut settings = files.iter().flat_map(|text| text.lines());
+        settings.any(|line| line.split_once('=').is_some_and(|(key, _)| key.trim() == name))
+    };
+    (1..=MOST_HOSTS_IN_A_STAR).contains(&checked.remote_hosts().len())
+        && !daemons::is_in_batch_job()
+        && !AGENT_PARAMETERS
+            .iter()
+            .any(|&name| is_chosen_by_user(checked, name) || is_in_a_file(name))
+}
+
+/// Where the user, a distribution and an installation set MCA parameters.
+fn parameter_files(starter: &str) -> impl Iterator<Item = PathBuf> {
+    let users = env::home_dir().map(|home| home.join(".openmpi/mca-params.conf"));
+    let starter = find_program(starter, Path::new(".")).ok().and_then(|it| it.canonicalize().ok());
+    let prefix = starter.as_deref().and_then(|starter| starter.ancestors().nth(2));
+    let folders =
+        prefix.map(|prefix| prefix.join("etc")).into_iter().chain(["/etc/openmpi".into()]);
+    users.into_iter().chain(folders.map(|folder| folder.join("openmpi-mca-params.conf")))
 }
 
 /// The MCA parameters that we would like.
-fn parameters(checked: &CheckedJob) -> Vec<(&'static str, String)> {
+fn parameters(checked: &CheckedJob, agent: Option<&Agent>) -> Vec<(&'static str, String)> {
     // Open MPI cannot block, and yielding comes nearest.
     let yields = checked.job.waiting != Waiting::Spin;
     let mut parameters = vec![
@@ -58,7 +100,10 @@ fn parameters(checked: &CheckedJob) -> Vec<(&'static str, String)> {
     }
     if remote.len() <= MOST_HOSTS_IN_A_STAR {
         parameters.push(("plm_rsh_no_tree_spawn", "1".to_owned()));
-        parameters.push(("plm_rsh_args", ssh::options(&remote, &capture::soon()).join(" ")));
+        parameters.push(match agent {
+            Some(agent) => ("plm_rsh_agent", format!("/bin/sh {}", agent.path())),
+            None => ("plm_rsh_args", ssh::options(&remote, &capture::soon()).join(" ")),
+        });
     } else {
         parameters.push(("plm_rsh_args", ssh::NEVER_PROMPT.to_owned()));
     }

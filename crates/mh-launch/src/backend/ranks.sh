@@ -4,7 +4,7 @@
 # 1. The script prints the verdict of readiness.sh.
 # 2. After "ready", a line on stdin starts the ranks. Unless it is empty, it
 #    names a FIFO that holds the input of rank 0.
-# 3. A further line asks the ranks to stop.
+# 3. A further line is "stop", or the name of a signal for the ranks.
 # 4. The end of stdin kills whatever is left. sshd closes stdin when this shell
 #    exits, and when the launcher is gone.
 #
@@ -23,7 +23,7 @@ run_rank() {
         export MHSTARTER_RANK="$mh_rank"
         exec "$@" >&4 2>&5 3<&- 4>&- 5>&-
     ) &
-    trap '' TERM
+    trap '' TERM USR1 USR2
     echo "started $!"
     wait $!
     mh_status=$?
@@ -33,8 +33,8 @@ run_rank() {
 }
 
 watch_launcher() {
-    trap '' TERM PIPE
-    while read -r _ <&3; do echo stop; done
+    trap '' TERM PIPE USR1 USR2
+    while read -r mh_order <&3; do echo "$mh_order"; done
     # If rank 0 never opened the FIFO, opening it releases the writer.
     # shellcheck disable=SC2094 # Nothing is read or written.
     [ ! -p "$mh_input" ] || rm -f "$mh_input" <>"$mh_input"
@@ -53,22 +53,32 @@ signal_founded_groups() {
     done
 }
 
+signal_ranks() {
+    kill -s "$1" 0
+    signal_founded_groups "$1"
+}
+
 # Exits with the first failure, once every rank has ended.
 collect_statuses() {
-    trap '' TERM
-    mh_first=0 mh_started='' mh_ended=''
+    trap '' TERM USR1 USR2
+    mh_first=0 mh_started='' mh_ended='' mh_starting=$# mh_signals=''
     while [ $# -gt 0 ] && read -r mh_event mh_id mh_status; do
         case $mh_event in
-            started) mh_started="$mh_started $mh_id" mh_status=0 ;;
+            started) mh_started="$mh_started $mh_id" mh_starting=$((mh_starting - 1)) mh_status=0 ;;
             ended) mh_ended="$mh_ended $mh_id"; shift ;;
             stop) mh_status=143 ;;
+            USR[12]) mh_signals="$mh_signals $mh_event" mh_status=0 ;;
             late) signal_founded_groups KILL; break ;;
             gone) signal_founded_groups KILL; kill -s KILL 0 ;;
         esac
         if [ "$mh_first" = 0 ] && [ "$mh_status" != 0 ]; then
             mh_first=$mh_status
-            kill -s TERM 0
-            signal_founded_groups TERM
+            signal_ranks TERM
+        fi
+        # Until it has reported, run_rank would die of these.
+        if [ "$mh_starting" = 0 ]; then
+            for mh_signal in $mh_signals; do signal_ranks "$mh_signal"; done
+            mh_signals=''
         fi
     done
     exit "$mh_first"
@@ -79,7 +89,7 @@ main() {
     mh_ranks=$2
     shift 2
     read -r mh_input || exit
-    trap : TERM
+    trap : TERM USR1 USR2
     exec 3<&0 4>&1 5>&2 2>/dev/null
     # shellcheck disable=SC2086 # One argument for each rank.
     {

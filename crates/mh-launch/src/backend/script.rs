@@ -1,14 +1,15 @@
-//! Putting together the shell scripts that run on other hosts.
+//! Putting together shell scripts.
 
 use crate::invocation::exports;
 use crate::job::Environment;
 
 /// The functions of `source` and of `readiness.sh`, and a `set_environment` for them to call.
 pub(super) fn definitions(source: &str, environment: &Environment) -> String {
-    let code: String = [include_str!("readiness.sh"), source]
-        .iter()
-        .flat_map(|source| source.split_inclusive('\n'))
-        .filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#'))
-        .collect();
+    let code = [include_str!("readiness.sh"), source].map(without_comments).concat();
     format!("{code}set_environment() {{\n{}:\n}}\n", exports(environment))
+}
+
+pub(super) fn without_comments(source: &str) -> String {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    source.split_inclusive('\n').filter(is_code).collect()
 }

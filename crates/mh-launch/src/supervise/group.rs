@@ -9,7 +9,7 @@ use std::thread;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
 
 use super::guardian::Guardian;
-use super::{Event, signal_exit_code};
+use super::{Event, signal_exit_code, signals};
 use crate::launch::Role;
 
 /// The exit code of a process whose status the system has lost.
@@ -44,6 +44,15 @@ impl Group {
         Ok(())
     }
 
+    /// Whether the main process has provided for `signal`, and so would not die of it.
+    pub fn main_takes(&self, signal: Signal) -> bool {
+        // `srun` blocks the signals that one of its threads waits for.
+        let process = self.main.id().to_string();
+        ["SigCgt:", "SigBlk:"]
+            .iter()
+            .any(|mask| signals::is_in_mask(&process, mask, signal.as_raw()))
+    }
+
     pub fn signal_main(&self, signal: Signal) {
         let _ = process::kill_process(Pid::from_child(&self.main), signal);
     }
@@ -66,7 +75,7 @@ impl Drop for Group {
     }
 }
 
-fn await_exit_code(child: Pid) -> u8 {
+pub(super) fn await_exit_code(child: Pid) -> u8 {
     let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     let status = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(child), options));
     let exit_code = status.ok().flatten().and_then(|status| match status.exit_status() {

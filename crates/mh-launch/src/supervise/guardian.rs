@@ -4,6 +4,7 @@ use std::io::{self, PipeWriter, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
+use crate::Launch;
 use crate::launch::{Role, ScratchFile};
 
 /// Collects pairs of a signal and a target. When its input ends, it removes the files that its
@@ -11,7 +12,7 @@ use crate::launch::{Role, ScratchFile};
 const SCRIPT: &str = r#"
 orders=
 while read -r signal target; do orders="$orders $signal $target"; done
-[ $# = 0 ] || rm -f -- "$@"
+[ $# = 0 ] || rm -rf -- "$@"
 set -- $orders
 while [ $# -gt 0 ]; do kill -s "$1" -- "$2"; shift 2; done
 "#;
@@ -23,11 +24,12 @@ pub(super) struct Guardian {
 }
 
 impl Guardian {
-    pub fn start(files: &[ScratchFile]) -> io::Result<Self> {
+    pub fn start(launch: &Launch) -> io::Result<Self> {
         let (input, orders) = io::pipe()?;
         let shell = Command::new("/bin/sh")
             .args(["-c", SCRIPT, "mhstarter-guardian"])
-            .args(files.iter().map(ScratchFile::path))
+            .args(launch.files.iter().map(ScratchFile::path))
+            .args(launch.daemons.iter().map(|daemons| daemons.folder.path()))
             .stdin(input)
             .stdout(Stdio::null())
             .stderr(Stdio::null())

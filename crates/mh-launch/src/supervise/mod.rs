@@ -1,17 +1,20 @@
 //! Running a launch: starting its processes, waiting for them, and leaving none behind.
 
+mod daemons;
 mod group;
 mod guardian;
 mod input;
 mod relay;
 mod remote;
 mod reports;
+mod shell;
 pub(crate) mod signals;
 
+use std::io::{self, Write};
 use std::process::Stdio;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 use rustix::process::Signal;
 
@@ -37,6 +40,8 @@ const TIMED_OUT: u8 = 124;
 enum Event {
     /// A member has ended, with this exit code.
     Ended(u8),
+    /// A starter's daemon has failed with this exit code, and the starter has not noticed.
+    DaemonFailed(u8),
     /// We got this signal.
     Signalled(Signal),
 }
@@ -58,6 +63,21 @@ impl Member {
         }
     }
 
+    fn pass_on(&mut self, signal: Signal) {
+        match self {
+            Self::Local(group, Role::Rank) => group.signal_all(signal),
+            Self::Local(group, Role::Starter) if group.main_takes(signal) => {
+                group.signal_main(signal)
+            }
+            Self::Local(..) => {
+                let name = signal_hook::low_level::signal_name(signal.as_raw()).unwrap_or_default();
+                let _ =
+                    writeln!(io::stderr(), "warning: the launcher cannot pass {name} to the ranks");
+            }
+            Self::Remote(session) => session.pass_on(signal),
+        }
+    }
+
     fn grace(&self) -> Duration {
         match self {
             Self::Local(_, Role::Starter) => STARTER_GRACE,
@@ -68,11 +88,13 @@ impl Member {
 }
 
 pub(crate) fn run(launch: &Launch) -> Result<Outcome, LaunchError> {
-    let guardian = Guardian::start(&launch.files).map_err(LaunchError::during("start /bin/sh"))?;
+    let guardian = Guardian::start(launch).map_err(LaunchError::during("start /bin/sh"))?;
     // Until the ranks start, a signal may simply end us: the guardian clears up.
     let sessions = remote::connect(&launch.remote_hosts, &guardian)?;
-
     let (sender, events) = mpsc::channel();
+    let connect = |daemons| daemons::Sessions::connect(daemons, &guardian, &sender);
+    let _daemons = launch.daemons.as_ref().map(connect).transpose()?;
+
     let _watch =
         signals::Watch::start(sender.clone()).map_err(LaunchError::during("catch signals"))?;
     let mut members = Vec::new();
@@ -119,7 +141,7 @@ fn finish(
     events: &Receiver<Event>,
     timeout: Option<Duration>,
 ) -> Outcome {
-    let (outcome, running) = await_outcome(events, members.len(), timeout);
+    let (outcome, running) = await_outcome(&mut members, events, timeout);
     if outcome.exit_code != 0 {
         let signal = match outcome.ending {
             Ending::Signal(signal) => Signal::from_named_raw(signal),
@@ -153,10 +175,11 @@ fn start(
 
 /// Waits until all members succeed or something ends the run. Also tells how many still run.
 fn await_outcome(
+    members: &mut [Member],
     events: &Receiver<Event>,
-    mut running: usize,
     timeout: Option<Duration>,
 ) -> (Outcome, usize) {
+    let mut running = members.len();
     let (start, mut outcome) = (Instant::now(), Outcome { exit_code: 0, ending: Ending::Ranks });
     while running > 0 && outcome.exit_code == 0 {
         let left = timeout.unwrap_or(Duration::MAX).saturating_sub(start.elapsed());
@@ -164,6 +187,11 @@ fn await_outcome(
             Ok(Event::Ended(exit_code)) => {
                 running -= 1;
                 (exit_code, Ending::Ranks)
+            }
+            Ok(Event::DaemonFailed(exit_code)) => (exit_code, Ending::Ranks),
+            Ok(Event::Signalled(signal @ (Signal::USR1 | Signal::USR2))) => {
+                members.iter_mut().for_each(|member| member.pass_on(signal));
+                continue;
             }
             Ok(Event::Signalled(signal)) => {
                 (signal_exit_code(signal.as_raw()), Ending::Signal(signal.as_raw()))
@@ -185,7 +213,7 @@ fn stop(members: &mut [Member], mut running: usize, signal: Signal, events: &Rec
     while running > 0 {
         match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Event::Ended(_)) => running -= 1,
-            Ok(Event::Signalled(_)) => {}
+            Ok(Event::DaemonFailed(_) | Event::Signalled(_)) => {}
             Err(_) => return,
         }
     }

@@ -1,21 +1,16 @@
 //! Our side of the conversation with `ranks.sh`.
 
-use std::io::{self, Write};
+use std::io;
 use std::sync::mpsc::Sender;
-use std::time::{Duration, Instant};
 
-use super::group::Group;
+use rustix::process::Signal;
+
 use super::guardian::Guardian;
 use super::relay::Relay;
+use super::shell::Shell;
 use super::{Event, input};
-use crate::launch::{RemoteHost, Role};
-use crate::{LaunchError, capture};
-
-/// How long a host may take to become ready.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Starts a line of a script's own, as opposed to what login files print.
-const VERDICT_PREFIX: &str = "mhstarter: ";
+use crate::LaunchError;
+use crate::launch::RemoteHost;
 
 /// Copies its stdin into a new FIFO, whose path is its verdict. The ranks' own session cannot
 /// carry their input, since there the end of stdin means that the launcher is gone.
@@ -71,16 +66,7 @@ impl Session {
     }
 
     fn await_ready(&mut self, remote: &RemoteHost) -> Result<(), LaunchError> {
-        let (host, verdict) = (remote.name.clone(), self.ranks.await_verdict(remote)?);
-        LaunchError::check_program_verdict(&verdict, &remote.program, &host)?;
-        match verdict.as_str() {
-            "ready" => {}
-            "no-directory" => {
-                let directory = remote.directory.clone();
-                return Err(LaunchError::DirectoryUnusable { directory, host });
-            }
-            other => return Err(LaunchError::HostFailed { host, cause: other.to_owned() }),
-        }
+        self.ranks.await_ready(remote)?;
         if let Some(feeder) = &mut self.feeder {
             self.fifo = feeder.await_verdict(remote)?;
         }
@@ -105,44 +91,9 @@ impl Session {
     pub fn ask_to_stop(&mut self) {
         self.ranks.send("stop\n");
     }
-}
 
-/// An ssh client with a shell at its far end.
-struct Shell(Group);
-
-impl Shell {
-    fn open(host: &RemoteHost, script: &str, guardian: &Guardian) -> Result<Self, LaunchError> {
-        let ssh = Group::spawn(capture::piped(host.shell.command()), Role::Rank, guardian);
-        let mut shell = Self(ssh.map_err(LaunchError::during("run ssh"))?);
-        shell.send(script);
-        Ok(shell)
+    /// Passes on SIGUSR1 or SIGUSR2, by name, since the host's numbers may differ.
+    pub fn pass_on(&mut self, signal: Signal) {
+        self.ranks.send(if signal == Signal::USR1 { "USR1\n" } else { "USR2\n" });
     }
-
-    /// If ssh has gone, its exit tells more than the broken pipe does.
-    fn send(&mut self, text: &str) {
-        if let Some(stdin) = &mut self.0.main.stdin {
-            let _ = stdin.write_all(text.as_bytes());
-        }
-    }
-
-    fn await_verdict(&mut self, host: &RemoteHost) -> Result<String, LaunchError> {
-        let deadline = Instant::now() + CONNECT_TIMEOUT;
-        let has_verdict = |output: &[u8]| verdict(output).is_some();
-        let answer = capture::read_until(&mut self.0.main, has_verdict, &|| deadline)
-            .map_err(LaunchError::during("read from ssh"))?;
-        verdict(&answer.output).ok_or_else(|| LaunchError::HostFailed {
-            host: host.name.clone(),
-            cause: if answer.late {
-                format!("no answer within {} s", CONNECT_TIMEOUT.as_secs())
-            } else {
-                answer.complaint()
-            },
-        })
-    }
-}
-
-fn verdict(output: &[u8]) -> Option<String> {
-    let text = String::from_utf8_lossy(output);
-    let (_, rest) = text.split_once(VERDICT_PREFIX)?;
-    Some(rest.split_once('\n')?.0.to_owned())
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::{fs, io, thread};
 
 use rustix::process::Signal;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::{Handle, Signals};
 
 use super::Event;
@@ -64,7 +64,7 @@ struct Watches {
 
 fn watches() -> MutexGuard<'static, Watches> {
     static WATCHES: LazyLock<Mutex<Watches>> = LazyLock::new(|| {
-        let mut signals = vec![SIGINT, SIGTERM, SIGQUIT];
+        let mut signals = vec![SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2];
         if !is_under_nohup() {
             signals.push(SIGHUP);
         }
@@ -79,8 +79,13 @@ fn watches() -> MutexGuard<'static, Watches> {
 }
 
 fn is_under_nohup() -> bool {
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-    let mask = ignored.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
-    mask.is_some_and(|mask| mask & (1 << (SIGHUP - 1)) != 0)
+    is_in_mask("self", "SigIgn:", SIGHUP)
+}
+
+/// Whether `signal` is in the mask that follows `label` in the status of `process`.
+pub(super) fn is_in_mask(process: &str, label: &str, signal: i32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix(label));
+    let mask = mask.and_then(|mask| u128::from_str_radix(mask.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & (1 << (signal - 1)) != 0)
 }

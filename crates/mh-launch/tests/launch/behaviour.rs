@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use rustix::pty::{self, OpenptFlags};
 
 use crate::driver::OUR_FAILURE;
 use crate::named;
-use crate::sandbox::{Sandbox, assert_none_left, await_that, finish};
+use crate::sandbox::{Finished, Sandbox, assert_none_left, await_that, finish};
 
 /// A launcher and the hosts of its ranks.
 pub struct Setting<'a> {
@@ -42,7 +42,7 @@ impl Setting<'_> {
 
 pub type Check = fn(&Setting);
 
-pub const CHECKS: [(&str, Check); 11] = named![
+pub const CHECKS: [(&str, Check); 12] = named![
     odd_arguments_arrive_unchanged,
     variables_and_the_directory_arrive,
     only_rank_zero_gets_the_input,
@@ -54,6 +54,7 @@ pub const CHECKS: [(&str, Check); 11] = named![
     ranks_that_ignore_signals_are_killed,
     killing_the_launcher_leaves_nothing_running,
     a_timeout_leaves_nothing_running,
+    user_signals_reach_the_ranks_and_the_run_goes_on,
 ];
 
 /// A long time to sleep, which also tells this sleep from every other.
@@ -78,7 +79,7 @@ fn variables_and_the_directory_arrive(setting: &Setting) {
     assert_eq!(run.output, expected.repeat(3), "{run:?}");
 }
 
-fn only_rank_zero_gets_the_input(setting: &Setting) {
+pub fn only_rank_zero_gets_the_input(setting: &Setting) {
     let mut command = setting.script("echo $rank $(wc -c); [ $rank != 1 ] || echo oh >&2");
     let run = finish(&mut command, &"x".repeat(300_000));
     assert_eq!(run.sorted_lines(), ["0 300000", "1 0", "2 0"], "{run:?}");
@@ -139,6 +140,8 @@ fn cancel_command(
     let seconds = unique_seconds();
     let script = format!("sleep {seconds} & : >{seconds}.$MHSTARTER_RANK; wait");
     let mut launcher = command(&script).spawn().unwrap();
+    // Only Globus waits for the end of the input.
+    launcher.stdin.take_if(|_| setting.launcher == "globus");
     setting.await_ranks(&seconds);
     for &signal in signals {
         kill_process(driver_of(Pid::from_child(&launcher)), signal).unwrap();
@@ -180,10 +183,29 @@ fn a_timeout_leaves_nothing_running(setting: &Setting) {
     assert_none_left(&seconds);
 }
 
-/// Hydra gives up on input that is longer than a pipe holds.
-pub fn rank_zero_gets_a_short_input(setting: &Setting) {
-    let run = finish(&mut setting.script("echo $rank $(wc -c)"), "hello");
-    assert_eq!(run.sorted_lines(), ["0 5", "1 0", "2 0"], "{run:?}");
+/// Sends `signals` to the launcher, and then has the ranks end. Those in `caught` must reach each.
+pub fn signal_ranks(setting: &Setting, signals: &[Signal], caught: &[&str]) -> Finished {
+    let stem = unique_seconds();
+    let script = format!(
+        "for name in USR1 USR2; do trap \": >{stem}-$name.$rank\" $name; done; : >{stem}.$rank
+         until [ -e {stem}.end ]; do sleep 0.2; done 2>/dev/null; exit 0"
+    );
+    let launcher = setting.script(&script).stdin(Stdio::null()).spawn().unwrap();
+    setting.await_ranks(&stem);
+    for &signal in signals {
+        kill_process(driver_of(Pid::from_child(&launcher)), signal).unwrap();
+    }
+    for name in caught {
+        setting.await_ranks(&format!("{stem}-{name}"));
+    }
+    std::fs::write(setting.sandbox.path(&format!("{stem}.end")), "").unwrap();
+    let run = Finished::from(launcher.wait_with_output().unwrap());
+    assert_eq!(run.code, Some(0), "{run:?}");
+    run
+}
+
+fn user_signals_reach_the_ranks_and_the_run_goes_on(setting: &Setting) {
+    signal_ranks(setting, &[Signal::USR1, Signal::USR2], &["USR1", "USR2"]);
 }
 
 /// Needs `timeout`, which founds a process group.

@@ -4,6 +4,7 @@ use std::fs;
 
 use libtest_mimic::Trial;
 use mh_launch::MpiLibrary;
+use rustix::process::Signal;
 
 use crate::behaviour::{self, CHECKS, Setting};
 use crate::driver::OUR_FAILURE;
@@ -60,10 +61,13 @@ fn plain_ranks_behave() {
         assert!(run.code == Some(OUR_FAILURE.into()) && run.errors.contains(cause), "{run:?}");
     }
 
-    let beyond_gram = ["rank_zero_can_read_a_terminal"];
+    let beyond_gram =
+        ["rank_zero_can_read_a_terminal", "user_signals_reach_the_ranks_and_the_run_goes_on"];
     for (_, check) in CHECKS.iter().filter(|(name, _)| !beyond_gram.contains(name)) {
         check(&setting);
     }
+    let run = behaviour::signal_ranks(&setting, &[Signal::USR1], &[]);
+    assert!(run.errors.contains("cannot pass SIGUSR1"), "{run:?}");
     behaviour::a_rank_with_its_own_group_is_stopped(&setting);
 }
 

@@ -73,6 +73,9 @@ fn bad_jobs_are_refused() {
     for (launcher, hosts, forwarded, message) in [
         ("local", "a", "PATH", "use `--launcher ssh`"),
         ("ssh", "-v", "PATH", "not a host name"),
+        ("ssh", "me@-v", "PATH", "not a host name"),
+        ("openmpi", "-oProxyCommand=true", "PATH", "not a host name"),
+        ("mpich", "a -v", "PATH", "not a host name"),
         ("ssh", "a", "NO_SUCH_VARIABLE", "export it first"),
         ("ssh", "a", "a;b", "not a variable name"),
     ] {

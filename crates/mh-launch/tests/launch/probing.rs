@@ -10,12 +10,14 @@ use crate::sandbox::{Sandbox, finish};
 use crate::{named, trial};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 5] = named![
+    let tests: [(&str, fn()); 7] = named![
         this_machine_has_capacity_and_memory,
         results_keep_their_order_and_failures_name_their_cause,
         a_late_host_is_given_up_and_its_ssh_killed,
         the_grace_ends_the_wait_for_a_minority,
         connections_are_shared_unless_the_user_does_that,
+        a_slow_host_holds_up_none_that_wait_their_turn,
+        a_name_like_an_option_never_reaches_ssh,
     ];
     tests.map(|(name, test)| trial(format!("probe::{name}"), test)).into()
 }
@@ -53,6 +55,22 @@ fn the_grace_ends_the_wait_for_a_minority() {
     let run = finish(command.env("DEADLINE_MS", "86400000").env("GRACE_MS", "10"), "");
     assert_eq!(run.output.matches(" cpus ").count(), 2, "{run:?}");
     assert!(run.output.contains("silent: no answer within"), "{run:?}");
+}
+
+fn a_slow_host_holds_up_none_that_wait_their_turn() {
+    let hosts = String::from_iter((0..20).map(|number| format!(",n{number}")));
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.driver(&["probe", &format!("silent{hosts}")]);
+    let run = finish(command.env("DEADLINE_MS", "86400000").env("GRACE_MS", "3000"), "");
+    assert!(run.output.starts_with("cannot probe silent: no answer within"), "{run:?}");
+    assert_eq!(run.output.matches(" cpus ").count(), 20, "{run:?}");
+}
+
+fn a_name_like_an_option_never_reaches_ssh() {
+    let sandbox = Sandbox::new();
+    let run = finish(&mut sandbox.driver(&["probe", "-oProxyCommand=true,me@-v,a -v"]), "");
+    assert_eq!(run.output.matches("that is not a host name").count(), 3, "{run:?}");
+    assert!(!sandbox.path("ssh.log").exists());
 }
 
 fn connections_are_shared_unless_the_user_does_that() {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -37,9 +37,8 @@ impl Sandbox {
         sandbox
     }
 
-    /// Starts Slurm, and has the driver run in a job that holds every host.
+    /// Has the driver run in a Slurm job that holds every host.
     pub fn allocate(&mut self) {
-        self.testbed(&["slurm"]);
         let mut salloc = self.testbed_command();
         let said = salloc.args(["front", "salloc", "--no-shell", "--exclusive", "-N3"]).output();
         let said = String::from_utf8(said.unwrap().stderr).unwrap();
@@ -68,7 +67,7 @@ impl Sandbox {
         );
     }
 
-    fn testbed_command(&self) -> Command {
+    pub fn testbed_command(&self) -> Command {
         let mut command = Command::new(in_workspace("tests/testbed"));
         command.env("TESTBED_NAME", self.testbed.as_ref().expect("a testbed"));
         command
@@ -114,6 +113,17 @@ pub struct Finished {
     pub errors: String,
 }
 
+impl From<Output> for Finished {
+    fn from(result: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: result.status.code(),
+            output: text(result.stdout),
+            errors: text(result.stderr),
+        }
+    }
+}
+
 impl Finished {
     pub fn sorted_lines(&self) -> Vec<&str> {
         let mut lines: Vec<&str> = self.output.lines().collect();
@@ -129,12 +139,7 @@ pub fn finish(command: &mut Command, input: &str) -> Finished {
         scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
         child.wait_with_output().unwrap()
     });
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Finished {
-        code: result.status.code(),
-        output: text(result.stdout),
-        errors: text(result.stderr),
-    }
+    result.into()
 }
 
 /// The processes whose command line holds `marker`.

@@ -1,25 +1,27 @@
 //! Real ssh, MPI and Slurm on the testbed. These tests are ignored by default: they need root.
 
+use std::env;
+use std::fs::{self, File};
 use std::process::Command;
 
 use libtest_mimic::Trial;
 use mh_launch::{MpiLibrary, detect_kind};
 use mh_model::ProgramKind;
+use rustix::process::Signal;
 
-use crate::behaviour::{
-    CHECKS, Setting, a_rank_with_its_own_group_is_stopped, rank_zero_gets_a_short_input,
-};
-use crate::driver::OUR_FAILURE;
-use crate::sandbox::{Sandbox, finish, in_workspace};
+use crate::behaviour::{self, CHECKS, Setting, a_rank_with_its_own_group_is_stopped};
+use crate::driver::{FLAG, OUR_FAILURE};
+use crate::sandbox::{Finished, Sandbox, finish, in_workspace};
 use crate::{named, trial};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 5] = named![
+    let tests: [(&str, fn()); 6] = named![
         the_probe_reads_quota_and_load,
         ssh_behaves,
         open_mpi_behaves,
         mpich_behaves,
-        slurm_behaves
+        slurm_behaves,
+        a_dead_host_keeps_every_mpi_rank_from_starting,
     ];
     tests.map(|(name, test)| trial(format!("testbed::{name}"), test).with_ignored_flag(true)).into()
 }
@@ -79,10 +81,45 @@ pub fn assert_jacobi_is_refused(sandbox: &Sandbox, launcher: &str, remedy: &str)
     assert!(run.code == Some(OUR_FAILURE.into()) && run.errors.contains(remedy), "{run:?}");
 }
 
+/// Were a job's one rank pinned, that of a second job would be pinned to the same core.
+fn check_that_ranks_are_not_pinned(sandbox: &Sandbox, launcher: &str) {
+    let allowed = |launcher| {
+        let words = [launcher, "localhost", "grep", "Cpus_allowed_list", "/proc/self/status"];
+        finish(&mut sandbox.driver(&words), "").output
+    };
+    let free = allowed("local");
+    assert!(free.contains(['-', ',']), "this test needs two cores: {free}");
+    assert_eq!(allowed(launcher), free);
+}
+
+fn a_dead_host_keeps_every_mpi_rank_from_starting() {
+    let sandbox = Sandbox::with_testbed("dead-host");
+    for launcher in ["openmpi", "mpich"] {
+        let run = finish(&mut sandbox.driver(&[launcher, "localhost,h1,h9", "touch", "began"]), "");
+        assert!(run.errors.starts_with("cannot start on h9: ssh: Could not resolve"), "{run:?}");
+        assert!(run.code == Some(OUR_FAILURE.into()) && !sandbox.path("began").exists());
+
+        // Neither ssh's own status nor a daemon's death makes a run that has begun a failed start.
+        let setting = Setting { sandbox: &sandbox, launcher, hosts: "h1,h2" };
+        for script in ["exit 255", "[ $rank = 0 ] || kill -9 $PPID; sleep 600"] {
+            let run = finish(&mut setting.script(script), "");
+            assert!(run.code > Some(0) && !run.errors.contains("cannot start on"), "{run:?}");
+        }
+    }
+    // A host without MPI answers, but its daemon never does.
+    for daemon in ["/usr/bin/orted", "/usr/bin/hydra_pmi_proxy"] {
+        sandbox.testbed(&["exec", "h3", "mount", "-n", "--bind", "/bin/false", daemon]);
+    }
+    for launcher in ["openmpi", "mpich"] {
+        assert_eq!(finish(&mut sandbox.driver(&[launcher, "h1,h3", "true"]), "").code, Some(1));
+    }
+}
+
 fn open_mpi_behaves() {
     let sandbox = Sandbox::with_testbed("openmpi");
     check_launcher(&sandbox, "openmpi", &[]);
     check_jacobi(&sandbox, MpiLibrary::OpenMpi, "openmpi", "h2,localhost,h1,h2");
+    check_that_ranks_are_not_pinned(&sandbox, "openmpi");
     assert_jacobi_is_refused(&sandbox, "mpich", "--launcher openmpi");
     assert_jacobi_is_refused(&sandbox, "slurm", "salloc");
 }
@@ -90,20 +127,46 @@ fn open_mpi_behaves() {
 fn mpich_behaves() {
     let sandbox = Sandbox::with_testbed("mpich");
     let hydras_own_ways = [
-        "only_rank_zero_gets_the_input",
+        "user_signals_reach_the_ranks_and_the_run_goes_on",
         "the_first_failure_stops_the_others",
         "a_killed_rank_gives_128_plus_its_signal",
     ];
     check_launcher(&sandbox, "mpich", &hydras_own_ways);
     let setting = Setting { sandbox: &sandbox, launcher: "mpich", hosts: "h3,h1,h3" };
-    rank_zero_gets_a_short_input(&setting);
+    let run = behaviour::signal_ranks(&setting, &[Signal::USR2, Signal::USR1], &["USR1"]);
+    assert!(run.errors.contains("cannot pass SIGUSR2"), "{run:?}");
+    for hosts in ["localhost,h1,localhost", "h1,localhost,h1", "localhost,localhost,localhost"] {
+        let setting = Setting { hosts, ..setting };
+        behaviour::only_rank_zero_gets_the_input(&setting);
+        let run = finish(&mut setting.script("head -c 1"), &"x".repeat(3_000_000));
+        assert_eq!((run.code, run.output.as_str()), (Some(0), "x"), "{run:?}");
+    }
+    fs::write(sandbox.path("long input"), "x".repeat(3_000_000)).unwrap();
+    let mut command = setting.script("echo $rank $(wc -c)");
+    command.env("HYDRA_LAUNCHER", "ssh").stdin(File::open(sandbox.path("long input")).unwrap());
+    assert_eq!(finish(&mut command, "").sorted_lines(), ["0 3000000", "1 0", "2 0"]);
     assert_eq!(finish(&mut setting.script("[ $rank != 1 ] || exit 7"), "").code, Some(7));
     check_jacobi(&sandbox, MpiLibrary::Mpich, "mpich", "h2,h1,h2");
+    check_that_ranks_are_not_pinned(&sandbox, "mpich");
     assert_jacobi_is_refused(&sandbox, "openmpi", "--launcher mpich");
+}
+
+/// The testbed's nodes have two CPUs.
+fn check_a_job_of_one_task_with_several_cores(sandbox: &Sandbox) {
+    let mut sbatch = sandbox.testbed_command();
+    sbatch.args(["front", "sbatch", "--wait", "-n1", "-c2", "--nodelist=h1", "--output=said"]);
+    let driver = format!("{} {FLAG}", env::current_exe().unwrap().display());
+    sbatch.arg(format!("--wrap={driver} slurm h1,h1 printenv MHSTARTER_RANK"));
+    let submitted = Finished::from(sbatch.current_dir(sandbox.path("")).output().unwrap());
+    let output = fs::read_to_string(sandbox.path("said")).unwrap();
+    let run = Finished { output, ..submitted };
+    assert_eq!((run.code, run.sorted_lines()), (Some(0), vec!["0", "1"]), "{run:?}");
 }
 
 fn slurm_behaves() {
     let mut sandbox = Sandbox::with_testbed("slurm");
+    sandbox.testbed(&["slurm"]);
+    check_a_job_of_one_task_with_several_cores(&sandbox);
     sandbox.allocate();
     check_launcher(&sandbox, "slurm", &[]);
     for library in [MpiLibrary::OpenMpi, MpiLibrary::Mpich] {
