@@ -30,7 +30,10 @@ impl Scenario {
         if choices.first().is_some_and(nothing) {
             return Err(no_executable().into());
         }
-        self.machines.check_distinct()?;
+        // Globus reaches a node through its cluster, so clusters may use the same names.
+        if self.profile.launcher != Launcher::Globus {
+            self.machines.check_distinct()?;
+        }
         self.check_launcher()
     }
 

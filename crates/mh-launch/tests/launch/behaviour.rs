@@ -63,7 +63,7 @@ fn unique_seconds() -> String {
     format!("9{:07}{:03}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
 }
 
-fn odd_arguments_arrive_unchanged(setting: &Setting) {
+pub fn odd_arguments_arrive_unchanged(setting: &Setting) {
     let odd = ["x;y", "it's", "$HOME", "", ":", "a  b", "*", "\\", "é", "-am"];
     let run = finish(&mut setting.run(&[&["printf", "[%s]\\n"], &odd[..]].concat()), "");
     let mut expected: Vec<String> = odd.repeat(3).iter().map(|word| format!("[{word}]")).collect();
@@ -172,7 +172,7 @@ fn ranks_that_ignore_signals_are_killed(setting: &Setting) {
     assert_eq!(cancel(setting, "trap '' INT TERM;", &[Signal::INT, Signal::INT]), Some(130));
 }
 
-fn killing_the_launcher_leaves_nothing_running(setting: &Setting) {
+pub fn killing_the_launcher_leaves_nothing_running(setting: &Setting) {
     assert_eq!(cancel(setting, "", &[Signal::KILL]), None);
 }
 

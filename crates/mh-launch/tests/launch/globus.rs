@@ -87,6 +87,9 @@ fn mpi_ranks_form_one_job() {
     );
     check_jacobi(&sandbox, MpiLibrary::Mpich, "globus", "h3,h1");
 
-    sandbox.open_gate("h3", "mpirun.openmpi --allow-run-as-root --host h1,h2");
+    sandbox.open_gate("h3", "mpirun.openmpi --allow-run-as-root --host h1,h2,h1");
     assert_jacobi_is_refused(&sandbox, "globus", "that site's MPI");
+    sandbox.variables.insert("MPI", "1".into());
+    behaviour::odd_arguments_arrive_unchanged(&setting(&sandbox));
+    behaviour::killing_the_launcher_leaves_nothing_running(&setting(&sandbox));
 }

@@ -15,8 +15,8 @@ pub struct Sandbox {
     directory: TempDir,
     /// The name of the testbed that is up, if any.
     testbed: Option<String>,
-    /// What tells the driver of its Slurm job or its gatekeeper.
-    variables: BTreeMap<&'static str, String>,
+    /// For every driver on the testbed, such as those of its Slurm job or its gatekeeper.
+    pub variables: BTreeMap<&'static str, String>,
 }
 
 impl Sandbox {
