@@ -28,13 +28,15 @@ pub(super) fn is_in_batch_job() -> bool {
 }
 
 impl Agent {
-    /// With `carries_input`, the daemon of a remote rank 0 has our stdin as descriptor 9.
+    /// Provides for a daemon on each of `names`, which may repeat. With `carries_input`, the first
+    /// has our stdin as descriptor 9.
     pub fn new(
         checked: &CheckedJob,
+        names: &[&str],
         ssh_arguments: &[String],
         carries_input: bool,
     ) -> Result<Self, LaunchError> {
-        let (names, folder) = (checked.remote_hosts(), ScratchFolder::new()?);
+        let folder = ScratchFolder::new()?;
         let program = checked.local_program()?.to_string_lossy().into_owned();
         let directory = checked.directory.to_string_lossy();
         let script = format!(
@@ -43,21 +45,22 @@ impl Agent {
             quote(&directory),
             quote(&program),
         );
-        let host = |&name: &&str| RemoteHost {
+        let host = |(session, &name): (usize, &&str)| RemoteHost {
             name: name.to_owned(),
             shell: ssh::shell(name, ssh_arguments, &capture::soon()),
             script: script.clone(),
-            reads_input: carries_input && name == checked.job.hosts[0],
+            reads_input: carries_input && session == 0,
             program: program.clone(),
             directory: checked.directory.clone(),
         };
-        let hosts = names.iter().map(host).collect();
+        let hosts = names.iter().enumerate().map(host).collect();
         let script = ScratchFile::new(format!(
-            "{}mh_folder={} mh_here={} mh_hosts={}\nmain \"$@\"\nexec {} -- \"$@\"\n",
+            "{}mh_folder={} mh_here={} mh_hosts={} mh_input={}\nmain \"$@\"\nexec {} -- \"$@\"\n",
             script::without_comments(include_str!("agent.sh")),
             folder.path().display(),
             quote(&this_machine()),
             quote(&names.join(" ")),
+            if carries_input { "0" } else { "none" },
             command_line("ssh", &[ssh_arguments, &[ssh::NEVER_PROMPT.to_owned()]].concat()),
         ))?;
         Ok(Self { script, daemons: Daemons { hosts, folder } })

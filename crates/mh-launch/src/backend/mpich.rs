@@ -66,15 +66,18 @@ fn through_our_agent(
     hostfile: ScratchFile,
 ) -> Result<Launch, LaunchError> {
     let users = env::var(AGENT_ARGUMENTS).unwrap_or_default();
-    let agent =
-        Agent::new(checked, &Vec::from_iter(users.split_whitespace().map(String::from)), true)?;
+    let users = Vec::from_iter(users.split_whitespace().map(String::from));
+    // Hydra starts a proxy for each run of ranks on one host.
+    let runs = checked.job.hosts.chunk_by(String::eq).map(|run| run[0].as_str());
+    let remote = Vec::from_iter(runs.filter(|name| !is_this_machine(name)));
+    let has_rank_zero = is_this_machine(&checked.job.hosts[0]);
+    let agent = Agent::new(checked, &remote, &users, !has_rank_zero)?;
     let mut settings = vec![
         // Unlike `ssh`, this kind of launcher gets no options.
         ("HYDRA_LAUNCHER", "rsh".to_owned()),
         ("HYDRA_LAUNCHER_EXEC", "/bin/sh".to_owned()),
         (AGENT_ARGUMENTS, agent.path()),
     ];
-    let has_rank_zero = is_this_machine(&checked.job.hosts[0]);
     if !has_rank_zero {
         // Hydra might know the host for an alias of this one, and pass over its session.
         settings.push(("HYDRA_LAUNCHER_AUTOFORK", "0".to_owned()));

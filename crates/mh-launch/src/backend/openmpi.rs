@@ -32,7 +32,8 @@ pub(super) fn prepare(checked: &CheckedJob) -> Result<Launch, LaunchError> {
     let job = checked.job;
     let hostfile = ScratchFile::new(checked.rank_map())?;
     let starter = MpiLibrary::OpenMpi.starter_for(&checked.local_program()?)?;
-    let agent = takes_our_agent(checked, starter).then(|| Agent::new(checked, &[], false));
+    let agent = takes_our_agent(checked, starter)
+        .then(|| Agent::new(checked, &checked.remote_hosts(), &[], false));
     let (mut mpirun, agent) = (Invocation::new(starter), agent.transpose()?);
     if rustix::process::geteuid().is_root() {
         mpirun = mpirun.with(["--allow-run-as-root"]);

@@ -1,5 +1,6 @@
 //! Our side of `agent.sh` and `daemon.sh`: passing a starter's commands to the open sessions.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
@@ -21,10 +22,10 @@ use crate::launch::Daemons;
 /// A daemon also fails when its job does. The starter then has this long to give its own status.
 const STARTER_HEAD_START: Duration = Duration::from_secs(3);
 
-/// A session on each host, for the starter's daemon. Dropping it closes them.
+/// A session for each of the starter's daemons. Dropping it closes them.
 pub(super) struct Sessions {
     shells: Vec<Shell>,
-    /// The FIFO in which the agent names hosts. An empty line ends its reader.
+    /// The FIFO in which the agent names sessions. An empty line ends its reader.
     calls: File,
     /// These come last, so that they are dropped after the shells have ended.
     relays: Vec<Relay>,
@@ -32,7 +33,6 @@ pub(super) struct Sessions {
 
 /// A session that waits for its command.
 struct Waiting {
-    host: String,
     stdin: ChildStdin,
     reads_input: bool,
 }
@@ -58,15 +58,14 @@ impl Sessions {
         rustix::fs::mkfifoat(CWD, &fifo, Mode::RUSR | Mode::WUSR)?;
         let calls = File::options().read(true).write(true).open(fifo)?;
         let mut sessions = Self { shells, calls, relays: Vec::new() };
-        let mut waiting = Vec::new();
-        for (shell, host) in sessions.shells.iter_mut().zip(&daemons.hosts) {
+        let mut waiting = BTreeMap::new();
+        for (number, (shell, host)) in sessions.shells.iter_mut().zip(&daemons.hosts).enumerate() {
             let ssh = &mut shell.0.main;
             // The daemon writes only to stderr, and descriptors are scarce on many hosts.
             ssh.stdout = None;
             if let (Some(stdin), Some(errors)) = (ssh.stdin.take(), ssh.stderr.take()) {
                 sessions.relays.push(Relay::start(errors, io::stderr())?);
-                let (host, reads_input) = (host.name.clone(), host.reads_input);
-                waiting.push(Waiting { host, stdin, reads_input });
+                waiting.insert(number, Waiting { stdin, reads_input: host.reads_input });
             }
             report_failure(Pid::from_child(ssh), events.clone())?;
         }
@@ -94,13 +93,11 @@ fn report_failure(ssh: Pid, events: Sender<Event>) -> io::Result<()> {
     thread::Builder::new().spawn(watch).map(drop)
 }
 
-fn answer(calls: File, folder: PathBuf, mut waiting: Vec<Waiting>) {
-    let hosts = BufReader::new(calls).lines().map_while(Result::ok);
-    for host in hosts.take_while(|host| !host.is_empty()) {
-        let Some(place) = waiting.iter().position(|session| session.host == host) else { continue };
-        let Waiting { mut stdin, reads_input, .. } = waiting.swap_remove(place);
+fn answer(calls: File, folder: PathBuf, mut waiting: BTreeMap<usize, Waiting>) {
+    for number in BufReader::new(calls).lines().map_while(|line| line.ok()?.parse().ok()) {
+        let Some(Waiting { mut stdin, reads_input }) = waiting.remove(&number) else { continue };
         // A session that gets no command fails, and that is reported.
-        let _ = fs::read(folder.join(format!("for-{host}")))
+        let _ = fs::read(folder.join(number.to_string()))
             .and_then(|command| stdin.write_all(&command))
             .and_then(|()| if reads_input { input::forward(stdin) } else { Ok(()) });
     }

@@ -67,6 +67,14 @@ impl Sandbox {
         );
     }
 
+    /// How many ssh sessions the testbed's hosts have served.
+    pub fn ssh_sessions(&self) -> usize {
+        let name = self.testbed.as_ref().expect("a testbed");
+        let log =
+            |host| fs::read_to_string(format!("/var/lib/mhtestbed-{name}/{host}.log")).unwrap();
+        ["h1", "h2", "h3"].map(log).concat().matches("Starting session").count()
+    }
+
     pub fn testbed_command(&self) -> Command {
         let mut command = Command::new(in_workspace("tests/testbed"));
         command.env("TESTBED_NAME", self.testbed.as_ref().expect("a testbed"));

@@ -15,12 +15,13 @@ use crate::sandbox::{Finished, Sandbox, finish, in_workspace};
 use crate::{named, trial};
 
 pub fn trials() -> Vec<Trial> {
-    let tests: [(&str, fn()); 6] = named![
+    let tests: [(&str, fn()); 7] = named![
         the_probe_reads_quota_and_load,
         ssh_behaves,
         open_mpi_behaves,
         mpich_behaves,
         slurm_behaves,
+        mpi_opens_one_session_for_each_daemon,
         a_dead_host_keeps_every_mpi_rank_from_starting,
     ];
     tests.map(|(name, test)| trial(format!("testbed::{name}"), test).with_ignored_flag(true)).into()
@@ -90,6 +91,19 @@ fn check_that_ranks_are_not_pinned(sandbox: &Sandbox, launcher: &str) {
     let free = allowed("local");
     assert!(free.contains(['-', ',']), "this test needs two cores: {free}");
     assert_eq!(allowed(launcher), free);
+}
+
+fn mpi_opens_one_session_for_each_daemon() {
+    let sandbox = Sandbox::with_testbed("sessions");
+    for (launcher, daemons) in [("openmpi", 2), ("mpich", 3)] {
+        let before = sandbox.ssh_sessions();
+        let run = finish(&mut sandbox.driver(&[launcher, "h3,h1,h1,localhost,h3", "cat"]), "fed");
+        assert_eq!(
+            (run.output.as_str(), sandbox.ssh_sessions() - before),
+            ("fed", daemons),
+            "{run:?}"
+        );
+    }
 }
 
 fn a_dead_host_keeps_every_mpi_rank_from_starting() {
