@@ -1,14 +1,15 @@
 //! A job for `sbatch`.
 
 use std::io::{self, Read};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
-use std::{env, iter};
+use std::{env, fs, iter};
 
 use super::{QueueError, QueueOptions, Submitted, TimeLimit, client, script};
-use crate::Job;
 use crate::capture::Captured;
 use crate::invocation::Invocation;
 use crate::job::CheckedJob;
+use crate::{Job, tidy_on_signal};
 
 /// Variables outrank `#SBATCH` lines. Each of these is withheld if a line begins so.
 const RIVAL_VARIABLES: [(&str, &str); 14] = [
@@ -130,14 +131,16 @@ impl Batch {
         let letters = String::from_iter(iter::repeat_with(fastrand::lowercase).take(4));
         let batch = Self { tag: format!("-{letters}"), ..self.clone() };
         let directory = CheckedJob::new(&self.job)?.directory;
-        let directory = std::path::PathBuf::from_iter(directory.components());
+        let directory = PathBuf::from_iter(directory.components());
         // Slurm would only fail the job, with nowhere to say why.
         let mut spool = tempfile::Builder::new()
             .prefix("slurm-")
             .suffix(".in")
             .tempfile_in(&directory)
             .map_err(QueueError::during("write the job's files to the working directory"))?;
-        let length = input.map_or(Ok(0), |input| io::copy(input, &mut spool));
+        let path = spool.path().to_owned();
+        let keep = || input.map_or(Ok(0), |input| io::copy(input, &mut spool));
+        let length = tidy_on_signal(|| drop(fs::remove_file(&path)), keep);
         let has_input = length.map_err(QueueError::during("keep stdin for the job"))? > 0;
         let name = spool.path().file_name().and_then(|name| name.to_str()).filter(|_| has_input);
 
@@ -148,7 +151,7 @@ impl Batch {
         let id =
             id.ok_or_else(|| if answer.late { QueueError::Unconfirmed } else { refusal(&answer) })?;
         let file = |ending| directory.join(format!("{}.{ending}", batch.stem(&id.to_string())));
-        let input = has_input.then(|| spool.path().to_owned());
+        let input = has_input.then_some(path);
         Ok(Submitted { id, output: file("out"), errors: file("err"), record: file("end"), input })
     }
 

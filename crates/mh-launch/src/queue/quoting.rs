@@ -20,12 +20,13 @@ pub(super) fn directive(text: &str) -> Result<String, QueueError> {
         // `hetjob` and `packjob` begin another job, wherever they stand in the line.
         let splits = letter.eq_ignore_ascii_case(&'j')
             && ["het", "pack"].iter().any(|start| text[..at].to_lowercase().ends_with(start));
-        if splits || " \"'\\#".contains(letter) {
+        if splits || matches!(letter, '"' | '\\') {
             word.push('\\');
         }
         word.push(letter);
     }
-    Ok(word)
+    // A backslash does not keep a space within the word.
+    Ok(if word.contains([' ', '\'', '#']) { format!("\"{word}\"") } else { word })
 }
 
 #[cfg(test)]
@@ -40,7 +41,7 @@ mod tests {
 
     #[test]
     fn a_directive_is_one_word_or_refused() {
-        assert_eq!(directive("--x=it's #1 HetJob").unwrap(), r"--x=it\'s\ \#1\ Het\Job");
+        assert_eq!(directive("--x=it's #1 HetJob").unwrap(), r#""--x=it's #1 Het\Job""#);
         assert!(directive("--account=a\n#SBATCH --qos=b").is_err());
     }
 }

@@ -70,18 +70,17 @@ impl Submitted {
     /// Asks the controller for the job's last state, and gives `None` while it waits or runs.
     /// This also tells of a job that had no chance to record its [end](Self::end).
     pub fn final_state(&self) -> Result<Option<String>, QueueError> {
-        let job = format!("--jobs={}", self.id);
-        let state =
-            match client::ask("squeue", &["--noheader", "--states=all", "--format=%T", &job]) {
-                Err(QueueError::NoAnswer { cause, .. }) if cause.contains("Invalid job id") => {
-                    String::new()
-                }
-                answer => answer?,
-            };
-        Ok(match state.trim() {
-            "" => Some("no longer known to Slurm".to_owned()),
-            state => FINAL_STATES.contains(&state).then(|| state.to_owned()),
-        })
+        // The user's `SQUEUE_*` filters could hide the job from `squeue`.
+        match client::ask("scontrol", &["--oneliner", "show", "job", &self.id.to_string()]) {
+            Ok(job) => {
+                let state = client::field(&job, "JobState");
+                Ok(state.filter(|state| FINAL_STATES.contains(state)).map(str::to_owned))
+            }
+            Err(QueueError::NoAnswer { cause, .. }) if cause.contains("Invalid job id") => {
+                Ok(Some("no longer known to Slurm".to_owned()))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Has Slurm stop the job, or take it out of the queue. One that has ended is left alone.

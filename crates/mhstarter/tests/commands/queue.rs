@@ -30,11 +30,19 @@ fn a_script_without_hosts_asks_only_for_tasks() {
     let script =
         user.gets(&format!("{CONVERT} {options} -- ./absent >job; bash -n job && cat job"));
     let lines =
-        ["--ntasks=999\n", "--time=00:02:00\n", "--gpus-per-task=a100:2\n", r"--qos=a\ \#b"];
+        ["--ntasks=999\n", "--time=00:02:00\n", "--gpus-per-task=a100:2\n", "\"--qos=a #b\"\n"];
     assert_mentions(&script, &lines);
     assert_mentions(&script, &["#SBATCH --constraint=ib\n"]);
     assert!(!script.contains("--nodes") && !script.contains("--overcommit"), "{script}");
     user.is_refused(&format!("{CONVERT} --account 'a\n#SBATCH' -- true"), 2, &["control"]);
+}
+
+#[test]
+fn a_script_asks_for_the_threads_and_the_memory_of_its_ranks() {
+    let threads = format!(r#"<OMPParallel threads="2">{WORK}</OMPParallel>"#);
+    let user = User::with_app(&threads, r#"<Mapping><Memory value="1GiB"/></Mapping>"#);
+    let script = user.gets(&format!("{CONVERT} -n 2 --host a:4 -- true"));
+    assert_mentions(&script, &["--cpus-per-task=2\n", "--mem=3584M\n", "OMP_NUM_THREADS=2\n"]);
 }
 
 #[test]
@@ -221,7 +229,8 @@ fn a_job_outlives_us_and_leaves_no_rank_when_it_ends() {
             assert!(!processes.contains("sleep 999"), "{processes}");
         }
     };
-    let one_fails = "sh -c '[ $MHSTARTER_RANK = 0 ] && exec sleep 999; echo oops >&2; exit 7'";
+    let one_fails = "sh -c '[ $MHSTARTER_RANK = 0 ] && touch up && exec sleep 999
+        until [ -e up ]; do sleep 0.2; done; echo oops >&2; exit 7'";
     cluster.is_refused(&format!("{run} -- {one_fails}"), 7, &["oops"]);
     assert_no_rank_is_left();
     cluster.is_refused(
