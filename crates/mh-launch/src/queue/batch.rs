@@ -56,7 +56,7 @@ pub struct Resources {
     pub tasks: u32,
     /// The CPUs of each.
     pub cpus_per_task: u32,
-    /// Bytes for each node or, without `nodes`, for each CPU.
+    /// Bytes for each node or, without `nodes`, for each CPU. 0 asks for all that a node has.
     pub memory: Option<f64>,
     /// Whether to ask for whole nodes.
     pub is_exclusive: bool,

@@ -40,8 +40,10 @@ impl<'a> Footprint<'a> {
         let is_named = chosen || !self.hosts().all(|host| self.stands_in(host));
         let fits = |host: &Host| host.cores.ceil() as u32 / self.needs.cores;
         let room = self.hosts().map(fits).min().unwrap_or(1).max(1);
-        // Slurm allots as many tasks on each node, or else all of each node.
-        let is_exclusive = is_named && self.most_ranks() > room;
+        // Slurm allots as much on each node, or else all of each node.
+        let is_short_of_memory =
+            self.memory().is_some() && !self.hosts().all(|host| self.has_memory(host));
+        let is_exclusive = is_named && (self.most_ranks() > room || is_short_of_memory);
         let (each, ranks) = (self.most_ranks().min(room), self.placement.len() as u32);
         let least = self.queue().map_or(1, |queue| queue.site.partition.min_nodes);
         let count = (self.nodes.len() as u32).max(least);
@@ -53,7 +55,7 @@ impl<'a> Footprint<'a> {
             nodes: Some((count, each)),
             tasks,
             cpus_per_task: self.needs.cores,
-            memory: self.memory(),
+            memory: self.memory().map(|bytes| if is_short_of_memory { 0.0 } else { bytes }),
             is_exclusive,
             required: self.nodes.iter().filter(|_| is_named).map(|&(id, _)| name(id)).collect(),
             excluded: if is_named { Vec::new() } else { self.unsuitable().map(name).collect() },
@@ -118,9 +120,13 @@ impl<'a> Footprint<'a> {
             && host.load_at(0.0) <= fullest.load_at(0.0)
             && cores(host) >= cores(fullest).min(ranks * self.needs.cores)
             && host.max_slots.is_none_or(|most| most >= ranks)
-            && host
-                .memory
-                .is_none_or(|bytes| bytes * (1.0 + 1e-9) >= self.needs.memory * f64::from(ranks))
+            && self.has_memory(host)
+    }
+
+    /// Whether `host` could hold the ranks of the fullest one. The factor forgives rounding.
+    fn has_memory(&self, host: &Host) -> bool {
+        let needed = self.needs.memory * f64::from(self.most_ranks());
+        host.memory.is_none_or(|bytes| bytes * (1.0 + 1e-9) >= needed)
     }
 
     /// The nodes that the user has left out, and those that are worse than the planned ones.

@@ -43,6 +43,11 @@ fn a_script_asks_for_the_threads_and_the_memory_of_its_ranks() {
     let user = User::with_app(&threads, r#"<Mapping><Memory value="1GiB"/></Mapping>"#);
     let script = user.gets(&format!("{CONVERT} -n 2 --host a:4 -- true"));
     assert_mentions(&script, &["--cpus-per-task=2\n", "--mem=3584M\n", "OMP_NUM_THREADS=2\n"]);
+
+    let nodes = r#"<Node name="a" memory="8GiB"/><Node name="b" memory="1GiB"/>"#;
+    user.write("unlike.metapl", format!(r#"<Cluster name="c" CPUs="4">{nodes}</Cluster>"#));
+    let script = user.gets(&format!("{CONVERT} --system unlike.metapl --place a,a,b -- true"));
+    assert_mentions(&script, &["--mem=0M\n", "--exclusive\n"]);
 }
 
 #[test]
@@ -191,14 +196,15 @@ fn submitted_ranks_get_their_places_arguments_and_input() {
     ));
     assert_eq!(output, "[red green][yes][it's #1 hetjob][x;y][it's][$HOME][][:][a\r\n#PBS -q b]");
 
-    // MPICH 4.0 can hang as it ends on three hosts, so these take two.
     for compiler in ["mpicc.openmpi", "mpicc.mpich"] {
         cluster.testbed.build_jacobi(compiler);
         for (options, hosts) in
             [("--place h3,h1,h3", "h3,h1,h3"), ("-n 4 --exclude h1", "h2,h2,h3,h3")]
         {
-            let output =
-                cluster.gets(&format!("mhstarter run jacobi.metapl -D repeat=1 {options}"));
+            let line = format!("mhstarter run jacobi.metapl -D repeat=1 --timeout 30s {options}");
+            let Finished { code, output, errors } = cluster.types(&line);
+            // MPICH 4.0 can hang as it ends, after its output.
+            assert!(code == 0 || (code, compiler) == (124, "mpicc.mpich"), "{code}: {errors}");
             let mut found = reported_hosts(&output);
             if options.starts_with("-n") {
                 found.sort_unstable();
