@@ -31,11 +31,15 @@ impl Model {
         Some((hosts.word(), hosts.span()))
     }
 
-    /// Every text that the programs depend on: the files, and the names and values that are bound.
-    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+    /// The text of each file that the programs depend on.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
         let files = [&self.document.root].into_iter().chain(&self.document.libraries);
-        let settings = self.code.settings.iter().flat_map(|(name, value)| [name, value]);
-        files.map(|root| root.span.source().text()).chain(settings.map(String::as_str))
+        files.map(|root| root.span.source().text())
+    }
+
+    /// The names and values that are bound.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.code.settings.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 }
 

@@ -87,7 +87,8 @@ impl Gauge {
     /// Starts the instrument through `shell`, a POSIX shell that reads its script from stdin.
     pub fn open(mut shell: Command, instrument: &Instrument) -> Result<Self, GaugeError> {
         let (output, writer) = io::pipe()?;
-        let child = shell.stdin(Stdio::piped()).stderr(writer.try_clone()?).stdout(writer).spawn()?;
+        let child =
+            shell.stdin(Stdio::piped()).stderr(writer.try_clone()?).stdout(writer).spawn()?;
         let (sender, lines) = mpsc::channel();
         let mut gauge = Self { shell: child, lines, endpoint: String::new(), is_installed: true };
         thread::Builder::new().spawn(move || {
@@ -109,7 +110,11 @@ impl Gauge {
 
     fn number(&mut self, order: &str) -> Result<f64, GaugeError> {
         let answer = self.ask(order)?;
-        answer.parse().ok().filter(|number: &f64| number.is_normal()).ok_or(GaugeError::Host(answer))
+        answer
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_normal())
+            .ok_or(GaugeError::Host(answer))
     }
 
     fn ask(&mut self, order: &str) -> Result<String, GaugeError> {

@@ -21,6 +21,7 @@ mod runtime_folder;
 mod scratch;
 mod ssh;
 mod supervise;
+mod tail;
 
 pub use backend::prepare;
 pub use claims::{Claim, Claims};
@@ -34,3 +35,4 @@ pub use probe::{
     MonitorError, ProbeError, ProbeFailure, ProbeOptions, Reading, ask_monitor, probe,
 };
 pub use supervise::signals::tidy_on_signal;
+pub use tail::Tail;

@@ -24,7 +24,7 @@ impl Scenario {
     /// Finds the best way to run, with the help of whatever [`prepare`](Self::prepare) has stored.
     pub fn plan(&self, search: Search<'_>, warnings: &mut Diagnostics) -> Result<Plan> {
         let prepared = Preparations::open().and_then(|store| store.find(self));
-        self.search(search, prepared.as_ref(), warnings)
+        self.corrected().search(search, prepared.as_ref(), warnings)
     }
 
     pub(crate) fn search(

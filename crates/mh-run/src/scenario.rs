@@ -7,6 +7,7 @@ use mh_model::{Application, Choice, HostId, LauncherProfile, Program};
 use mh_plan::Candidate;
 use mh_source::{Diagnostic, Diagnostics};
 
+use crate::history::Experience;
 use crate::launcher::{LauncherWish, MpiSign, linked_library};
 use crate::protection::protect_program;
 use crate::{Config, Constraints, MachineRequest, Machines, Request, Result, explain, sampling};
@@ -26,6 +27,8 @@ pub struct Scenario {
     pub(crate) mpi: Option<MpiSign>,
     /// Replaces the `Executable`'s path and arguments.
     pub(crate) replacement: Option<Vec<String>>,
+    /// What is known beyond the files and options, once it has been [recalled](Self::recall).
+    pub(crate) experience: Option<Experience>,
 }
 
 /// One way to run an application.
@@ -96,7 +99,7 @@ impl Scenario {
         let mpi = MpiSign::find(&model, replacement.as_deref());
         let library = linked_library(&model, replacement.as_deref());
         let profile = LauncherProfile::typical(launcher.settle(mpi.is_some(), library, &machines));
-        Self { model, machines, profile, constraints, mpi, replacement }
+        Self { model, machines, profile, constraints, mpi, replacement, experience: None }
     }
 
     /// The rank count that the user or the description fixes, if any.

@@ -55,11 +55,24 @@ impl Scenario {
 
     /// Works out the processes that start `assignment`. None is started yet.
     pub fn launch(&self, assignment: &Assignment, options: &LaunchOptions) -> Result<Launch> {
-        let Assignment { choice, placement } = assignment;
+        let job = self.job(assignment, self.command(&assignment.choice)?, options)?;
+        let launch = mh_launch::prepare(self.profile.launcher, &job);
+        Ok(launch.map_err(|error| match error {
+            LaunchError::Request(diagnostic) => diagnostic,
+            other => Diagnostic::error(other.to_string()),
+        })?)
+    }
+
+    pub(crate) fn job(
+        &self,
+        Assignment { choice, placement }: &Assignment,
+        command: Command,
+        options: &LaunchOptions,
+    ) -> Result<Job> {
         let (platform, program) = (&self.machines.platform, self.program(choice)?);
         let cores = program.needs().cores;
         let hosts = placement.iter().map(|&host| platform.host(host).name.clone()).collect();
-        let job = Job {
+        Ok(Job {
             kind: match self.mpi {
                 Some(MpiSign::Declared | MpiSign::Linked) => ProgramKind::Mpi,
                 // It may be plain after all, and the variables do MPI's ranks no harm.
@@ -76,13 +89,8 @@ impl Scenario {
                 Launcher::Globus => rsl::subjobs(platform, placement)?,
                 _ => Vec::new(),
             },
-            ..Job::new(self.command(choice)?, hosts)
-        };
-        let launch = mh_launch::prepare(self.profile.launcher, &job);
-        Ok(launch.map_err(|error| match error {
-            LaunchError::Request(diagnostic) => diagnostic,
-            other => Diagnostic::error(other.to_string()),
-        })?)
+            ..Job::new(command, hosts)
+        })
     }
 
     pub(crate) fn command(&self, choice: &Choice) -> Result<Command> {

@@ -16,13 +16,20 @@ const NOT_STARTED: u8 = 125;
 
 /// The whole of the `mhstarter` command.
 pub fn mhstarter() -> ExitCode {
-    let runs = std::env::args_os().nth(1).is_some_and(|command| command == "run");
-    let failure = if runs { NOT_STARTED } else { BAD_INPUT };
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let failure = match words.next().as_deref() {
+        Some(mh_gauge::COMMAND) => return mh_gauge::main(&Vec::from_iter(words)),
+        Some("run" | "follow") => NOT_STARTED,
+        _ => BAD_INPUT,
+    };
     let command = arguments::parse(failure);
     Console::session(failure, |console| match command {
         LauncherCommand::Run(arguments) => commands::run(&arguments, console),
         LauncherCommand::Plan(arguments) => commands::plan(&arguments, console).map(|()| 0),
         LauncherCommand::Status(arguments) => commands::status(&arguments, console).map(|()| 0),
+        LauncherCommand::Follow(arguments) => commands::follow(&arguments, console),
+        LauncherCommand::Cancel(arguments) => commands::cancel(&arguments, console).map(|()| 0),
+        LauncherCommand::History(arguments) => commands::history(&arguments, console).map(|()| 0),
         LauncherCommand::Setup(arguments) => commands::setup(&arguments, console).map(|()| 0),
     })
 }

@@ -18,7 +18,10 @@ pub fn shell_on(host: &str, is_slurms: bool) -> Result<Command, LaunchError> {
     } else {
         ssh::shell(host, &[], &capture::soon())
     };
-    Ok(shell.command())
+    let mut shell = shell.command();
+    // It would describe our own login, where the gauge looks for the host's address.
+    shell.env_remove("SSH_CONNECTION");
+    Ok(shell)
 }
 
 /// Where `library` may be loaded from: beside its starter, or wherever the system looks.

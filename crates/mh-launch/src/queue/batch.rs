@@ -1,6 +1,9 @@
 //! A job for `sbatch`.
 
+use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{env, fs, iter};
@@ -79,6 +82,12 @@ pub enum Seating {
 }
 
 impl Batch {
+    /// Our stdin, unless that is a terminal or another device, which has no end to wait for.
+    pub fn our_input() -> Option<File> {
+        let input = io::stdin().as_fd().try_clone_to_owned().map(File::from).ok();
+        input.filter(|file| file.metadata().is_ok_and(|it| !it.file_type().is_char_device()))
+    }
+
     /// A batch whose files are named by the job's id alone.
     pub fn new(
         name: String,

@@ -1,12 +1,12 @@
 //! Passes a submitted job's output on as it is written.
 
-use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::fs;
+use std::io::Write;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{JobEnd, QueueError, Submitted};
+use crate::Tail;
 
 /// How often the files are looked at.
 const FILE_CHECK: Duration = Duration::from_millis(250);
@@ -34,8 +34,8 @@ impl Submitted {
             if end.is_some() {
                 self.refresh_folder();
             }
-            output.copy_more()?;
-            errors.copy_more()?;
+            let copied = output.copy_more().and_then(|()| errors.copy_more());
+            copied.map_err(QueueError::during("pass on the job's output"))?;
             if let Some(end) = end {
                 return Ok(end);
             }
@@ -66,31 +66,5 @@ impl Submitted {
     /// NFS remembers that a file was missing, until its folder is opened.
     fn refresh_folder(&self) {
         drop(self.record.parent().map(fs::read_dir));
-    }
-}
-
-/// A file that grows, or is yet to appear.
-struct Tail<'a> {
-    path: &'a Path,
-    copied: u64,
-    sink: &'a mut dyn Write,
-}
-
-impl<'a> Tail<'a> {
-    fn new(path: &'a Path, sink: &'a mut dyn Write) -> Self {
-        Self { path, copied: 0, sink }
-    }
-
-    fn copy_more(&mut self) -> Result<(), QueueError> {
-        // Only opening it anew makes NFS show what other hosts have written.
-        let copied = match File::open(self.path) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(()),
-            file => file.and_then(|mut file| {
-                file.seek(SeekFrom::Start(self.copied))?;
-                self.copied += io::copy(&mut file, self.sink)?;
-                self.sink.flush()
-            }),
-        };
-        copied.map_err(QueueError::during(format!("pass on {}", self.path.display())))
     }
 }

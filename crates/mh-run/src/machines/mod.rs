@@ -4,6 +4,7 @@ mod filling;
 mod grant;
 mod identity;
 mod load;
+mod measured;
 mod observation;
 mod partition;
 mod sources;
@@ -16,6 +17,7 @@ use mh_model::{HostId, Launcher, Platform, hostlist};
 use mh_source::{Diagnostic, Diagnostics};
 use rustc_hash::FxHashSet;
 
+pub(crate) use identity::address;
 pub use load::AssumedLoad;
 pub use observation::Probe;
 

@@ -97,6 +97,11 @@ impl Machines {
         place.is_some()
     }
 
+    /// Whether the user has stated the load of some host, which may not be its real one.
+    pub(crate) fn has_assumed_load(&self) -> bool {
+        !self.assumed.is_empty()
+    }
+
     fn take_reading(&mut self, id: HostId, reading: Reading) {
         let host = &mut self.platform.hosts[id as usize];
         host.cores = reading.cpus;

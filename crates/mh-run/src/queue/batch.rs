@@ -2,11 +2,10 @@
 
 use mh_launch::Job;
 use mh_launch::queue::{Batch, QueueOptions, Resources, TimeLimit};
-use mh_model::{Command, ProgramKind};
+use mh_model::Command;
 
 use super::resources::Footprint;
 use super::{Size, explained};
-use crate::launcher::MpiSign;
 use crate::{Assignment, LaunchOptions, MachineRequest, Result, Scenario};
 
 impl Scenario {
@@ -23,7 +22,7 @@ impl Scenario {
         command: Command,
         options: &LaunchOptions,
     ) -> Result<Batch> {
-        let job = self.batch_job(&size.candidate.clone().into(), command, options)?;
+        let job = self.job(&size.candidate.clone().into(), command, options)?;
         let wishes = self.machines.queue.as_ref().map(|queue| queue.options.clone());
         Ok(self.named(job, size.resources.clone(), wishes.unwrap_or_default(), size.time_limit))
     }
@@ -36,7 +35,7 @@ impl Scenario {
         (wishes, options): (&QueueOptions, &LaunchOptions),
     ) -> Result<String> {
         let Assignment { choice, placement } = assignment;
-        let mut job = self.batch_job(assignment, self.command(choice)?, options)?;
+        let mut job = self.job(assignment, self.command(choice)?, options)?;
         let footprint = Footprint::new(&self.machines, placement, self.program(choice)?.needs());
         // With no word from Slurm on the other nodes, a list can only be kept by naming its own.
         let is_listed = request.hosts.is_some() || request.hostfile.is_some();
@@ -61,28 +60,5 @@ impl Scenario {
     ) -> Batch {
         let name = self.model.path().file_stem().unwrap_or_default().to_string_lossy();
         Batch::new(name.into_owned(), job, resources, wishes, limit)
-    }
-
-    fn batch_job(
-        &self,
-        Assignment { choice, placement }: &Assignment,
-        command: Command,
-        options: &LaunchOptions,
-    ) -> Result<Job> {
-        let (platform, program) = (&self.machines.platform, self.program(choice)?);
-        let cores = program.needs().cores;
-        let hosts = placement.iter().map(|&host| platform.host(host).name.clone()).collect();
-        Ok(Job {
-            kind: match self.mpi {
-                Some(MpiSign::Declared | MpiSign::Linked) => ProgramKind::Mpi,
-                Some(MpiSign::Messages) | None => ProgramKind::Plain,
-            },
-            threads_per_rank: program.has_threads().then_some(cores),
-            is_crowded: platform.is_crowded(placement, cores),
-            timeout: options.timeout,
-            forwarded_variables: options.forwarded_variables.clone(),
-            launcher_arguments: options.launcher_arguments.clone(),
-            ..Job::new(command, hosts)
-        })
     }
 }

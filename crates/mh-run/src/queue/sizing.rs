@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use mh_launch::queue::{QueueError, Resources, TimeLimit};
+use mh_launch::queue::{Batch, QueueError, Resources, TimeLimit};
 use mh_model::units::{Count, Seconds};
 use mh_model::{Aim, Application, Command, Target};
 use mh_plan::{Candidate, Miss, Plan};
@@ -187,7 +187,9 @@ impl Sizing<'_> {
         }
         let (cores, price) = footprint.holding(&resources);
         (candidate.cores, candidate.cost) = (cores, price * candidate.prediction.total() / 3600.0);
-        let confirmed = None;
+        // Past runs say nothing of what this stdin holds.
+        let confirmed =
+            scenario.confirmed_time(&candidate).filter(|_| Batch::our_input().is_none());
         let time_limit = TimeLimit::decide(self.queue.options.time, confirmed, Some(partition));
         let mut size =
             Size { candidate, resources, time_limit, wait: None, objection: None, overruns: false };

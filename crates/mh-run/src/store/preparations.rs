@@ -1,17 +1,16 @@
 //! Simulations made ahead of time, filed under the content of everything that went into them.
 
-use std::fmt::{Debug, Write};
 use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
+use mh_model::Application;
 use mh_model::platform::Host;
 use mh_plan::Prepared;
 use mh_source::Diagnostic;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
 
-use super::record;
-use crate::Scenario;
+use super::{Digest, record};
+use crate::{Constraints, Scenario};
 
 const VERSION: u32 = 1;
 
@@ -49,22 +48,22 @@ impl Preparations {
     fn folder_of(&self, scenario: &Scenario) -> PathBuf {
         let mut digest = Digest::default();
         digest.add(env!("CARGO_PKG_VERSION"));
-        for text in scenario.model.inputs() {
-            digest.add(text.len());
-            digest.0.update(text.as_bytes());
-        }
+        let settings = scenario.model.settings().flat_map(<[&str; 2]>::from);
+        scenario.model.texts().chain(settings).for_each(|text| digest.add_text(text));
         self.folder.join(digest.finish())
     }
 }
 
 /// Load and free memory change by the minute, and a preparation holds whatever they are.
-fn file_name(Scenario { machines, profile, constraints, .. }: &Scenario) -> String {
+fn file_name(Scenario { model, machines, profile, constraints, .. }: &Scenario) -> String {
     let (platform, mut digest) = (&machines.platform, Digest::default());
     for host in &platform.hosts {
         digest.add(Host { load: Vec::new(), memory: None, ..host.clone() });
     }
     digest.add((&platform.ports, &platform.links, &platform.clusters, &platform.routes));
-    digest.add((platform.client, &machines.offered, &machines.placement, profile, constraints));
+    digest.add((platform.client, &machines.offered, &machines.placement, profile));
+    let Constraints { ranks, max_cores, oversubscribe, .. } = constraints;
+    digest.add((ranks, max_cores, oversubscribe, constraints.target(model.target())));
     digest.finish() + ".json"
 }
 
@@ -72,24 +71,4 @@ fn checksum(prepared: &Prepared) -> String {
     let mut digest = Digest::default();
     digest.add(prepared);
     digest.finish()
-}
-
-#[derive(Default)]
-struct Digest(Xxh3);
-
-impl Digest {
-    fn add(&mut self, value: impl Debug) {
-        write!(self, "{value:?};").expect("hashing never fails");
-    }
-
-    fn finish(&self) -> String {
-        format!("{:032x}", self.0.digest128())
-    }
-}
-
-impl Write for Digest {
-    fn write_str(&mut self, text: &str) -> std::fmt::Result {
-        self.0.update(text.as_bytes());
-        Ok(())
-    }
 }

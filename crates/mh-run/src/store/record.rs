@@ -25,7 +25,7 @@ pub fn read<T: DeserializeOwned>(path: &Path, version: u32) -> Option<T> {
 /// Of writers that race, the last wins, and readers never see a mixture.
 pub fn write(path: &Path, version: u32, content: &impl Serialize) -> Result<(), Diagnostic> {
     // If this fails, creating the file does too, and says why.
-    let _ = path.parent().map(fs::create_dir_all);
+    let _ = path.parent().map(super::make_folder);
     let bytes = serde_json::to_vec(&Record { version, content }).expect("records have plain keys");
     OutputFile::create(path)?.commit_with(&bytes)
 }

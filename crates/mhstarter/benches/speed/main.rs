@@ -11,6 +11,7 @@ mod scale;
 mod simgrid;
 mod systems;
 #[path = "../../tests/peers/testbed.rs"]
+#[expect(dead_code, reason = "the tests use more of it")]
 mod testbed;
 
 use measure::Bench;

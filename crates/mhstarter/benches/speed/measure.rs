@@ -46,7 +46,8 @@ impl Bench {
         let (program, arguments) = line.split_once(' ').unwrap();
         let mut command = Command::new(if program == "metapl" { METAPL } else { MHSTARTER });
         command.args(arguments.split(' ')).current_dir(&self.0);
-        command.env("XDG_CONFIG_HOME", self.0.path()).env("XDG_CACHE_HOME", self.0.path());
+        command
+            .envs(["CONFIG", "CACHE", "STATE"].map(|it| (format!("XDG_{it}_HOME"), self.0.path())));
         command
     }
 

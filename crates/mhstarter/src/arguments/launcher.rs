@@ -30,10 +30,24 @@ pub enum LauncherCommand {
   mhstarter status
   mhstarter status --hostfile hosts --json")]
     Status(Status),
-    /// Simulate an application ahead of time, so that its plans are quicker
+    /// Measure the hosts and the launcher, and simulate ahead of time: plans get truer and quicker
     #[command(after_help = "Example:
   mhstarter setup app.metapl --hostfile hosts --vary n=2000,4000")]
     Setup(Setup),
+    /// Show past runs, with the predicted time beside the measured one
+    #[command(after_help = "Examples:
+  mhstarter history
+  mhstarter history app.metapl --last 100 --json")]
+    History(History),
+    /// Show the output of a detached run until it ends, and exit with its status
+    #[command(after_help = "Example:
+  mhstarter follow 3")]
+    Follow(Numbered),
+    /// Stop a detached run
+    #[command(after_help = "Example:
+  mhstarter cancel 3")]
+    #[command(mut_arg("number", |number| number.required(true).help("The number that --detach printed")))]
+    Cancel(Numbered),
 }
 
 /// How the hosts are read.
@@ -80,6 +94,12 @@ pub struct Run {
     /// Write the plan there as JSON, with the measured time and exit status
     #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
     pub result: Option<PathBuf>,
+    /// Go on in the background, also after a logout, and print the run's number
+    #[arg(long, conflicts_with = "dry_run")]
+    pub detach: bool,
+    /// The number of the detached run that this process looks after
+    #[arg(long, hide = true)]
+    pub supervises: Option<u32>,
     #[command(flatten)]
     pub launch: LaunchArguments,
     /// Print only warnings and errors of our own
@@ -129,4 +149,24 @@ pub struct Setup {
     pub vary: Vec<(String, Vec<String>)>,
     #[command(flatten)]
     pub observed: Observed,
+}
+
+#[derive(Args)]
+pub struct History {
+    /// Show only the runs of this MetaPL file
+    #[arg(value_name = "APP")]
+    pub description: Option<PathBuf>,
+    /// Show so many of the latest runs
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    pub last: usize,
+    /// Print one JSON document
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Numbered {
+    /// The number that --detach printed [default: the latest]
+    #[arg(value_name = "RUN")]
+    pub number: Option<u32>,
 }

@@ -2,6 +2,8 @@
 
 mod check;
 mod convert;
+mod detach;
+mod history;
 mod plan;
 mod run;
 mod setup;
@@ -11,6 +13,8 @@ mod submit;
 
 pub use check::check;
 pub use convert::convert;
+pub use detach::{cancel, follow};
+pub use history::history;
 pub use plan::plan;
 pub use run::run;
 pub use setup::setup;

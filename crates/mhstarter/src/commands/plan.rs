@@ -9,13 +9,14 @@ use mh_source::Diagnostics;
 
 use crate::arguments::QueueArguments;
 use crate::arguments::launcher::{self, Observed, Probing, SearchOptions};
-use crate::output::{Console, Result, SearchProgress, json, text};
+use crate::output::{Console, Result, Spinner, json, text};
 
 /// How long a launch waits for the slowest hosts, once most have answered.
-pub const GRACE: Option<Duration> = Some(Duration::from_secs(2));
+const GRACE: Option<Duration> = Some(Duration::from_secs(2));
 
 pub fn plan(arguments: &launcher::Plan, console: &mut Console) -> Result<()> {
     let mut scenario = load(&arguments.observed, console)?;
+    look_around(&mut scenario, &arguments.observed.probing, console)?;
     if let Some(queue) = &scenario.machines.queue {
         let plan = search_queue(&scenario, queue, &arguments.search, console)?;
         return console.print(&match arguments.json {
@@ -23,7 +24,6 @@ pub fn plan(arguments: &launcher::Plan, console: &mut Console) -> Result<()> {
             false => text::queue_plan(&scenario, queue, &plan),
         });
     }
-    observe(&mut scenario.machines, &arguments.observed.probing, GRACE, console)?;
     drop(claims(&mut scenario, &arguments.observed));
     let plan = search(&scenario, &arguments.search, console)?;
     console.print(&match arguments.json {
@@ -51,6 +51,19 @@ pub fn read_queue(
     Ok(())
 }
 
+/// Adds what the probes, `setup` and past runs have to say.
+pub fn look_around(
+    scenario: &mut Scenario,
+    arguments: &Probing,
+    console: &mut Console,
+) -> Result<()> {
+    observe(&mut scenario.machines, arguments, GRACE, console)?;
+    if !arguments.offline {
+        scenario.recall();
+    }
+    Ok(())
+}
+
 pub fn observe(
     machines: &mut Machines,
     arguments: &Probing,
@@ -58,10 +71,14 @@ pub fn observe(
     console: &mut Console,
 ) -> Result<()> {
     if !arguments.offline {
-        let command = arguments.probe_command.clone().or(Config::load()?.probe_command);
+        let command = probe_command(arguments)?;
         machines.observe(Probe { command: command.as_deref(), grace }, &mut console.warnings)?;
     }
     Ok(())
+}
+
+pub fn probe_command(arguments: &Probing) -> Result<Option<String>> {
+    Ok(arguments.probe_command.clone().or(Config::load()?.probe_command))
 }
 
 /// Counts the user's other launches as load. New ones wait until the result is dropped.
@@ -92,7 +109,7 @@ fn with_progress<T>(
     plan: impl FnOnce(Search<'_>, &mut Diagnostics) -> mh_run::Result<T>,
 ) -> Result<T> {
     console.show_warnings();
-    let progress = SearchProgress::new(console);
+    let progress = Spinner::new(console);
     let search = Search {
         exhaustive: options.exhaustive,
         budget: options.budget,

@@ -1,24 +1,31 @@
 //! `mhstarter run`.
 
+use std::thread;
 use std::time::Instant;
 
 use mh_launch::{Claims, Ending, LaunchError};
-use mh_run::{OutputFile, Scenario};
+use mh_run::history::{self, Measured};
+use mh_run::{Detached, OutputFile, Scenario};
 use mh_source::Diagnostic;
 
-use super::plan::{GRACE, claims, load, observe, search};
+use super::plan::{claims, load, look_around, search};
 use crate::arguments::launcher::Run;
 use crate::output::{Console, Result, json, text};
 
 /// Returns the application's exit status.
 pub fn run(arguments: &Run, console: &mut Console) -> Result<u8> {
     console.quiet = arguments.quiet;
+    if let Some(number) = arguments.supervises {
+        console.detached = Some(Detached::find(Some(number))?);
+    } else if arguments.detach {
+        return super::detach::detach(console);
+    }
     let mut scenario = load(&arguments.observed, console)?;
     scenario.check_startable()?;
+    look_around(&mut scenario, &arguments.observed.probing, console)?;
     if let Some(queue) = &scenario.machines.queue {
         return super::submit::submit(&scenario, queue, arguments, console);
     }
-    observe(&mut scenario.machines, &arguments.observed.probing, GRACE, console)?;
     loop {
         let claims = claims(&mut scenario, &arguments.observed);
         match attempt(&scenario, claims, arguments, console)? {
@@ -52,12 +59,18 @@ fn attempt(
         return console.print(launch.to_string().trim_end()).map(|()| Ok(0));
     }
 
-    let start = Instant::now();
-    let outcome = match launch.run() {
+    console.detached.as_mut().map(Detached::begin).transpose()?;
+    let (outcome, elapsed, mut record) = thread::scope(|scope| {
+        let record = scope.spawn(|| scenario.record(&plan.best));
+        let (start, outcome) = (Instant::now(), launch.run());
+        (outcome, start.elapsed(), record.join().expect("a panic ends the process"))
+    });
+    let outcome = match outcome {
         Ok(outcome) => outcome,
         Err(error) => return Ok(Err(error)),
     };
-    let elapsed = start.elapsed();
+    record.measured = Some(Measured::now(elapsed, outcome.exit_code));
+    remember(scenario, &record, console);
     if outcome.ending == Ending::Timeout {
         console.warnings.push(timed_out());
     }
@@ -66,6 +79,14 @@ fn attempt(
         file.commit_with((json::render(&document) + "\n").as_bytes())?;
     }
     Ok(Ok(outcome.exit_code))
+}
+
+/// The run matters more than its record, so a failure is only a warning.
+pub fn remember(scenario: &Scenario, run: &history::Run, console: &mut Console) {
+    if let Err(error) = scenario.remember(run) {
+        let warning = Diagnostic::warning("this run is not kept in the history");
+        console.warnings.push(warning.note(error.message).help("`XDG_STATE_HOME` sets its place"));
+    }
 }
 
 pub fn timed_out() -> Diagnostic {

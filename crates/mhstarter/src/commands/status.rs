@@ -15,6 +15,9 @@ pub fn status(arguments: &Status, console: &mut Console) -> Result<()> {
     let described = description.as_ref().and_then(|description| description.system());
     let mut machines = Machines::gather(&request, described, &config, warnings)?;
     observe(&mut machines, &arguments.probing, None, console)?;
+    if !arguments.probing.offline {
+        machines.recall();
+    }
     machines.count_jobs_as_load();
     console.print(&match arguments.json {
         _ if arguments.to.is_some() => machines.describe()?.trim_end().to_owned(),

@@ -2,8 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -13,7 +11,7 @@ use mh_run::{OutputFile, Queue, Scenario};
 use mh_source::Diagnostic;
 
 use super::plan::search_queue;
-use super::run::timed_out;
+use super::run::{remember, timed_out};
 use crate::arguments::launcher::Run;
 use crate::output::{Console, Result, json, text};
 
@@ -41,7 +39,18 @@ pub fn submit(
         job.id,
         job.output.display()
     ));
+    let mut record = scenario.record(&plan.chosen.candidate);
+    record.job = Some(job.clone());
+    remember(scenario, &record, console);
+    if let Some(detached) = &console.detached {
+        detached.begin_in_queue(&job)?;
+        if result.is_none() {
+            return Ok(0);
+        }
+    }
     let end = follow(&job, console)?;
+    // The job's own files may be deleted.
+    remember(scenario, &record.settled(), console);
     if let Some(file) = result {
         let planned = json::queue_plan(scenario, queue, &plan);
         let mut document = json::measured(planned, end.elapsed, end.exit_code);
@@ -53,9 +62,7 @@ pub fn submit(
 
 /// Submits `batch` with our stdin, unless that is a terminal or another device.
 fn hand_over(batch: &Batch) -> std::result::Result<Submitted, QueueError> {
-    let input = io::stdin().as_fd().try_clone_to_owned().map(File::from).ok();
-    let has_end = |file: &File| file.metadata().is_ok_and(|it| !it.file_type().is_char_device());
-    let Some(file) = input.filter(has_end) else { return batch.submit(None) };
+    let Some(file) = Batch::our_input() else { return batch.submit(None) };
     let (is_reading, reading) = mpsc::channel();
     thread::spawn(move || {
         if reading.recv_timeout(INPUT_PATIENCE) == Err(RecvTimeoutError::Timeout) {
@@ -108,9 +115,9 @@ pub fn follow(job: &Submitted, console: &mut Console) -> Result<JobEnd> {
 
 /// For threads that have no console.
 fn warn_now(warning: Diagnostic) {
-    Console { warnings: warning.into(), quiet: false }.show_warnings();
+    Console { warnings: warning.into(), ..Console::default() }.show_warnings();
 }
 
-fn explained(error: QueueError) -> Diagnostic {
+pub fn explained(error: QueueError) -> Diagnostic {
     Diagnostic::error(error.to_string())
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use mh_run::Detached;
 use mh_source::{Diagnostic, Diagnostics, Style};
 
 /// Why a command ended early.
@@ -41,6 +42,8 @@ pub struct Console {
     pub warnings: Diagnostics,
     /// Whether to leave out remarks and progress.
     pub quiet: bool,
+    /// The run whose files are our streams, and which is told our status after the last of them.
+    pub detached: Option<Detached>,
 }
 
 impl Console {
@@ -49,14 +52,18 @@ impl Console {
         let mut console = Self::default();
         let outcome = command(&mut console);
         console.show_warnings();
-        ExitCode::from(match outcome {
+        let status = match outcome {
             Ok(status) => status,
             Err(Failure::ClosedPipe) => 0,
             Err(Failure::Errors(errors)) => {
                 to_stderr(&errors.render(Style::Coloured));
                 failure
             }
-        })
+        };
+        if let Some(Err(error)) = console.detached.map(|run| run.end(status)) {
+            to_stderr(&Diagnostics::from(error).render(Style::Coloured));
+        }
+        status.into()
     }
 
     /// Prints a result, and ends its line.

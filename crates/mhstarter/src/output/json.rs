@@ -5,6 +5,7 @@ use std::time::Duration;
 use mh_model::platform::HostNames;
 use mh_model::{Application, Choice, HostId, Prediction};
 use mh_plan::{Baseline, Candidate, Plan};
+use mh_run::history::Run;
 use mh_run::{Machines, Queue, QueuePlan, Scenario, Size};
 use serde_json::{Map, Value, json};
 
@@ -43,6 +44,9 @@ pub fn plan(scenario: &Scenario, plan: &Plan) -> Value {
         "every_host": plan.every_host.as_ref().map(baseline),
         "idle_hosts": plan.idle_hosts.as_ref().map(baseline),
         "curve": Vec::from_iter(curve),
+        "correction": scenario.correction().map(|(factors, runs)| {
+            json!({ "computing": factors.computing, "startup": factors.startup, "runs": runs })
+        }),
         "reason": plan.limit.to_string(),
         "unreachable": unreachable(&scenario.machines, &names),
         "search": {
@@ -126,6 +130,7 @@ pub fn status(machines: &Machines) -> Value {
         json!({
             "name": names.label(id),
             "cpus": number(host.offered_cores()),
+            "speed": number(host.speed),
             "load": number(host.load_at(0.0)),
             "memory_bytes": host.memory.map(number),
         })
@@ -133,6 +138,24 @@ pub fn status(machines: &Machines) -> Value {
     document(
         json!({ "hosts": Vec::from_iter(hosts), "unreachable": unreachable(machines, &names) }),
     )
+}
+
+/// The newest of `runs` comes first there, and last here.
+pub fn history(runs: &[Run]) -> Value {
+    let runs = runs.iter().rev().map(|run| {
+        let settings = run.settings.iter().map(|(name, value)| (name.clone(), value.as_str().into()));
+        json!({
+            "requested": run.requested,
+            "description": run.description,
+            "settings": Map::from_iter(settings),
+            "launcher": run.launcher,
+            "ranks": run.ranks,
+            "hosts": run.hosts,
+            "predicted": predicted(Prediction { startup: run.startup, run: run.running }),
+            "measured": run.measured.map(|it| json!({ "total_s": it.total, "exit_code": it.exit_code })),
+        })
+    });
+    document(json!({ "runs": Vec::from_iter(runs) }))
 }
 
 fn document(content: Value) -> Value {
@@ -143,15 +166,15 @@ fn run(names: &HostNames<'_>, placement: &[HostId], prediction: Prediction) -> V
     let mut run = json!({
         "ranks": placement.len(),
         "placement": null,
-        "predicted": {
-            "startup_s": prediction.startup,
-            "run_s": prediction.run,
-            "total_s": prediction.total(),
-        },
+        "predicted": predicted(prediction),
     });
     // The macro would copy the list, which may be long.
     run["placement"] = placement.iter().map(|&host| names.label(host)).collect();
     run
+}
+
+fn predicted(prediction: Prediction) -> Value {
+    json!({ "startup_s": prediction.startup, "run_s": prediction.run, "total_s": prediction.total() })
 }
 
 fn parameters(scenario: &Scenario, choice: &Choice) -> Value {

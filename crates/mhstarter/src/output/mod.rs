@@ -10,7 +10,7 @@ use mh_model::{Choice, HostId, Platform};
 use mh_run::{Neighbour, Scenario, Simulated};
 
 pub use console::{Console, Result};
-pub use progress::SearchProgress;
+pub use progress::Spinner;
 
 /// A finished simulation, with all that is needed to show it.
 pub struct Simulation<'a> {

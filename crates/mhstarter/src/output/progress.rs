@@ -1,4 +1,4 @@
-//! Shows that a long search is getting somewhere.
+//! Shows that long work is getting somewhere.
 
 use std::time::Duration;
 
@@ -12,13 +12,19 @@ use super::Console;
 const PATIENCE: Duration = Duration::from_millis(200);
 
 /// A line on stderr, if that is a terminal. It is wiped when dropped.
-pub struct SearchProgress(ProgressBar);
+pub struct Spinner(ProgressBar);
 
-impl SearchProgress {
+impl Spinner {
     pub fn new(console: &Console) -> Self {
         let bar = if console.quiet { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         let style = ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}");
         Self(bar.with_style(style.expect("a valid template")).with_finish(ProgressFinish::AndClear))
+    }
+
+    /// Names a step that has no news until it ends.
+    pub fn step(&self, name: &str) {
+        self.0.set_message(name.to_owned());
+        self.0.enable_steady_tick(PATIENCE);
     }
 
     pub fn update(&self, Progress { best, statistics }: Progress<'_>) {

@@ -1,7 +1,11 @@
 //! The two binaries, as users call them. Ignored tests need MPI, SimGrid, Globus or root.
 
+mod calibration;
+mod cases;
 mod check;
 mod convert;
+mod detached;
+mod history;
 mod hosts;
 mod launchers;
 mod manual;

@@ -1,6 +1,6 @@
 //! Slurm from outside an allocation.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::fs;
 
 use serde_json::Value;
 
@@ -73,15 +73,11 @@ fn a_mistake_in_the_queues_settings_is_shown_at_its_line() {
 /// A user on the front end of a testbed, whose nodes have two CPUs each.
 struct Cluster {
     testbed: Testbed,
-    _turn: MutexGuard<'static, ()>,
 }
 
 impl Cluster {
     fn up(nodes: u32) -> Self {
-        // Testbeds of one size have one name.
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let cluster = Self { testbed: Testbed::up(nodes), _turn };
+        let cluster = Self { testbed: Testbed::up(nodes) };
         cluster.testbed.verb(&["slurm"]);
         cluster.write("app.metapl", &app(WORK, ""));
         cluster.write("mhstarter/config.toml", "launcher = 'slurm'");
@@ -89,8 +85,9 @@ impl Cluster {
     }
 
     fn write(&self, name: &str, content: &str) {
-        let script = r#"mkdir -p "$(dirname "$0")" && printf %s "$1" >"$0""#;
-        self.testbed.verb(&["front", "sh", "-c", script, name, content]);
+        let path = self.testbed.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
     }
 
     fn types(&self, line: &str) -> Finished {
@@ -272,4 +269,29 @@ fn a_job_outlives_us_and_leaves_no_rank_when_it_ends() {
     );
     cluster.is_refused(&never_started, 125, &["CANCELLED"]);
     assert_eq!(cluster.gets("find . -name 'slurm-*.in'"), "");
+}
+
+#[test]
+#[ignore = "needs root, cgroup v1, Open MPI and Slurm"]
+fn detached_jobs_enter_the_history_and_three_true_predictions_earn_a_limit() {
+    let cluster = Cluster::up(1);
+    cluster.write("app.metapl", &app(r#"<CodeBlock time="4s"/>"#, ""));
+    cluster.write("input", "4");
+    let job = "-n 1 -- sh -c 'echo begun; sleep $(cat $0)' input";
+    let script = |prefix: &str| cluster.gets(&format!("{prefix} {RUN} --dry-run {job}"));
+    assert_eq!(cluster.gets(&format!("{RUN} --detach {job}")), "1");
+    cluster.awaits("mhstarter history --json | grep -q exit_code");
+    assert_eq!(cluster.gets("mhstarter follow 1"), "begun");
+    assert!(!script("").contains("--time="));
+
+    // Each run corrects the next prediction, so only a very unsteady machine needs many.
+    cluster.awaits(&format!("{RUN} {job} && {RUN} --dry-run {job} | grep -q -- --time=00:11:00"));
+    assert!(!script("echo more |").contains("--time="));
+    cluster.write("input", "600");
+    assert!(!script("").contains("--time="));
+
+    cluster.gets(&format!("{RUN} --detach {job}"));
+    assert_mentions(&cluster.gets("mhstarter cancel 2"), &["is cancelled"]);
+    cluster.awaits(NO_JOBS);
+    assert_mentions(&cluster.gets("mhstarter cancel 2"), &["had ended"]);
 }

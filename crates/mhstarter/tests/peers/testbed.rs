@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, thread};
 
 use tempfile::TempDir;
@@ -14,14 +16,21 @@ pub struct Testbed {
 impl Testbed {
     /// Starts h1 and onwards. The working folder has `hosts`, `jacobi` and `jacobi.metapl`.
     pub fn up(hosts: u32) -> Self {
+        Self::up_with(hosts, &[])
+    }
+
+    /// The same, with settings such as `TESTBED_RATE`.
+    pub fn up_with(hosts: u32, settings: &[(&str, &str)]) -> Self {
+        static STARTED: AtomicU32 = AtomicU32::new(0);
         let testbed = Self {
-            name: format!("commands-{}-{hosts}", std::process::id()),
+            name: format!("commands-{}-{}", std::process::id(), STARTED.fetch_add(1, Relaxed)),
             folder: TempDir::new().unwrap(),
         };
         let folder = testbed.folder.path();
         fs::copy(in_workspace("examples/jacobi.metapl"), folder.join("jacobi.metapl")).unwrap();
         testbed.build_jacobi("mpicc.openmpi");
-        testbed.verb(&["up", &hosts.to_string()]);
+        let mut up = testbed.command();
+        succeed(up.args(["up", &hosts.to_string()]).envs(settings.iter().copied()));
         fs::write(folder.join("hosts"), testbed.verb(&["hostfile"])).unwrap();
         testbed
     }
@@ -34,9 +43,12 @@ impl Testbed {
 
     /// Runs a verb of the testbed, which must succeed, and returns its output.
     pub fn verb(&self, arguments: &[&str]) -> String {
-        let output = self.command().args(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        succeed(self.command().args(arguments))
+    }
+
+    /// A file of the working folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// Runs a program on the front end, in the working folder.
@@ -47,9 +59,9 @@ impl Testbed {
     fn command(&self) -> Command {
         let mut command = Command::new(in_workspace("tests/testbed"));
         command.env("TESTBED_NAME", &self.name).current_dir(&self.folder);
-        command
-            .env("XDG_CONFIG_HOME", self.folder.path())
-            .env("XDG_CACHE_HOME", self.folder.path());
+        for kind in ["CONFIG", "CACHE", "STATE"] {
+            command.env(format!("XDG_{kind}_HOME"), self.folder.path());
+        }
         command
     }
 }
@@ -64,6 +76,12 @@ impl Drop for Testbed {
 /// The host of each rank, as the Jacobi example reports them.
 pub fn reported_hosts(output: &str) -> Vec<&str> {
     output.split_whitespace().filter_map(|word| Some(word.split_once(':')?.0)).collect()
+}
+
+fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 fn in_workspace(path: &str) -> PathBuf {

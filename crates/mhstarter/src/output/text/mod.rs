@@ -1,6 +1,8 @@
 //! Reports for people.
 
+mod calibration;
 mod curve;
+mod history;
 mod plan;
 mod queue;
 mod simulation;
@@ -14,6 +16,8 @@ use mh_model::units::{Count, Seconds};
 use mh_model::{Application, Choice, HostId, Platform, Prediction, hostlist};
 use mh_run::Scenario;
 
+pub use calibration::calibration;
+pub use history::history;
 pub use plan::{announcement, plan};
 pub use queue::{queue_announcement, queue_plan, queue_reason};
 pub use simulation::simulation;

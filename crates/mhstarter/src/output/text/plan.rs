@@ -4,6 +4,7 @@ use mh_model::units::{Count, Seconds};
 use mh_model::{Aim, Application, Choice, HostId};
 use mh_plan::{Candidate, Plan, Statistics, Timing};
 use mh_run::Scenario;
+use mh_run::history::Correction;
 
 use super::{curve, hosts, ranks_on_hosts, table, times, with_parameters};
 
@@ -12,7 +13,12 @@ const NOTABLE_LOSS: f64 = 1.05;
 
 pub fn plan(scenario: &Scenario, plan: &Plan) -> String {
     let headline = headline(scenario, &plan.best, &describe(scenario, &plan.best));
-    let reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
+    let mut reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
+    if let Some((Correction { computing, startup }, runs)) = scenario.correction() {
+        let runs = Count(runs as u64, "past run");
+        reason +=
+            &format!("\nCorrected by {runs}: computing x{computing:.2}, start-up x{startup:.2}.");
+    }
     let parts =
         [Some(headline), Some(comparison(scenario, plan)), curve::chart(plan), Some(reason)];
     Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
