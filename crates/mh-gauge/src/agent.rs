@@ -33,8 +33,8 @@ impl Agent {
             }
             ["speed"] => kernel::speed().to_string(),
             ["latency", host, port] => wire::latency(host, port.parse()?, self.token)?.to_string(),
-            ["bandwidth", host, port] => {
-                wire::bandwidth(host, port.parse()?, self.token)?.to_string()
+            ["flow", host, port] => {
+                wire::flow(host, port.parse()?, self.token)?.map(|it| it.to_string()).join(" ")
             }
             ["spin", threads] => {
                 self.spinning = Arc::new(());

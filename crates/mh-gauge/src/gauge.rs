@@ -2,27 +2,29 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use crate::wire::Token;
-use crate::{COMMAND, PROTOCOL, REPLY_PREFIX, Station};
+use crate::{COMMAND, PROTOCOL, Path, REPLY_PREFIX, Station};
 
 /// How long a host may take for one answer, which may include receiving the executable.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// A shared ssh connection keeps the pipe open, so the end of its client has to be looked for.
 const LIFE_CHECK: Duration = Duration::from_millis(200);
+const REST: Duration = Duration::from_millis(250);
 
 /// Runs our executable where the host has it, and else a copy that has no name once it runs. The
 /// braces make the shell read all of this before anything else reads stdin.
 const SCRIPT: &str = r#"{
     [ "$("$ours" "$command" 2>/dev/null)" != "$protocol" ] || exec "$ours" "$command" serve
     copy=$(mktemp) || exit
-    echo "${prefix}send"
-    head -c "$bytes" >"$copy" && chmod 700 "$copy" && exec 3<"$copy"
+    chmod 700 "$copy" && exec 3<"$copy" 4>"$copy"
     rm -f "$copy"
+    echo "${prefix}send"
+    head -c "$bytes" >&4 && exec 4>&-
     exec /proc/self/fd/3 "$command" serve
 }
 "#;
@@ -76,6 +78,8 @@ impl Instrument {
 #[derive(Debug)]
 pub struct Gauge {
     shell: Child,
+    /// A thread writes these to the shell, since a host may stop reading.
+    requests: Option<Sender<Vec<u8>>>,
     lines: Receiver<String>,
     /// The address and the port where it answers other instruments.
     endpoint: String,
@@ -87,17 +91,28 @@ impl Gauge {
     /// Starts the instrument through `shell`, a POSIX shell that reads its script from stdin.
     pub fn open(mut shell: Command, instrument: &Instrument) -> Result<Self, GaugeError> {
         let (output, writer) = io::pipe()?;
-        let child =
+        let mut child =
             shell.stdin(Stdio::piped()).stderr(writer.try_clone()?).stdout(writer).spawn()?;
         let (sender, lines) = mpsc::channel();
-        let mut gauge = Self { shell: child, lines, endpoint: String::new(), is_installed: true };
+        let ((requests, unsent), stdin) = (mpsc::channel::<Vec<u8>>(), child.stdin.take());
+        let mut gauge = Self {
+            shell: child,
+            requests: Some(requests),
+            lines,
+            endpoint: String::new(),
+            is_installed: true,
+        };
         thread::Builder::new().spawn(move || {
             let mut lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
             lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
         })?;
-        if gauge.exchange(instrument.script()?.as_bytes())? == "send" {
+        // A shell that has died explains itself better than the broken pipe does.
+        let send =
+            move |mut stdin: ChildStdin| unsent.iter().try_for_each(|it| stdin.write_all(&it));
+        thread::Builder::new().spawn(move || stdin.map(send))?;
+        if gauge.exchange(instrument.script()?.into())? == "send" {
             gauge.is_installed = false;
-            gauge.exchange(&fs::read(&instrument.path)?)?;
+            gauge.exchange(fs::read(&instrument.path)?)?;
         }
         gauge.endpoint = gauge.ask(&format!("listen {}", instrument.token))?;
         Ok(gauge)
@@ -108,26 +123,26 @@ impl Gauge {
         self.ask(&format!("spin {threads}")).map(drop)
     }
 
-    fn number(&mut self, order: &str) -> Result<f64, GaugeError> {
+    /// The first is above zero.
+    fn numbers<const N: usize>(&mut self, order: &str) -> Result<[f64; N], GaugeError> {
         let answer = self.ask(order)?;
-        answer
-            .parse()
+        let numbers = Vec::from_iter(answer.split(' ').map_while(|word| word.parse::<f64>().ok()));
+        <[f64; N]>::try_from(numbers)
             .ok()
-            .filter(|number: &f64| number.is_normal())
+            .filter(|it| it[0].is_normal())
             .ok_or(GaugeError::Host(answer))
     }
 
     fn ask(&mut self, order: &str) -> Result<String, GaugeError> {
-        let answer = self.exchange(format!("{order}\n").as_bytes())?;
+        let answer = self.exchange(format!("{order}\n").into())?;
         match answer.strip_prefix("failed ") {
             Some(cause) => Err(GaugeError::Host(cause.to_owned())),
             None => Ok(answer),
         }
     }
 
-    fn exchange(&mut self, request: &[u8]) -> Result<String, GaugeError> {
-        // A shell that has died explains itself better than the broken pipe does.
-        let _ = self.shell.stdin.as_mut().map(|stdin| stdin.write_all(request));
+    fn exchange(&mut self, request: Vec<u8>) -> Result<String, GaugeError> {
+        let _ = self.requests.as_ref().map(|requests| requests.send(request));
         let (start, mut complaint) = (Instant::now(), "the shell ended with no answer".to_owned());
         while start.elapsed() < PATIENCE {
             match self.lines.recv_timeout(LIFE_CHECK) {
@@ -146,22 +161,26 @@ impl Gauge {
 
 impl Station for Gauge {
     fn speed(&mut self) -> Result<f64, GaugeError> {
-        self.number("speed")
+        self.numbers("speed").map(|[speed]| speed)
     }
 
     fn latency(&mut self, other: &Self) -> Result<f64, GaugeError> {
-        self.number(&format!("latency {}", other.endpoint))
+        self.numbers(&format!("latency {}", other.endpoint)).map(|[latency]| latency)
     }
 
-    fn bandwidth(&mut self, other: &Self) -> Result<f64, GaugeError> {
-        self.number(&format!("bandwidth {}", other.endpoint))
+    fn path(&mut self, other: &Self) -> Result<Path, GaugeError> {
+        let latency = self.latency(other)?;
+        // A shaper gets the time to save up again.
+        thread::sleep(REST);
+        let [bandwidth, burst] = self.numbers(&format!("flow {}", other.endpoint))?;
+        Ok(Path { latency, bandwidth, burst })
     }
 }
 
 /// The end of stdin lets the instrument go. Killing `srun` at once would leave its step behind.
 impl Drop for Gauge {
     fn drop(&mut self) {
-        drop(self.shell.stdin.take());
+        self.requests = None;
         let start = Instant::now();
         while start.elapsed().as_secs() < 2 && matches!(self.shell.try_wait(), Ok(None)) {
             thread::sleep(Duration::from_millis(2));

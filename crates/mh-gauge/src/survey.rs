@@ -26,8 +26,8 @@ pub trait Station {
     fn speed(&mut self) -> Result<f64, GaugeError>;
     /// The seconds that a byte takes between the two.
     fn latency(&mut self, other: &Self) -> Result<f64, GaugeError>;
-    /// The bytes a second between the two.
-    fn bandwidth(&mut self, other: &Self) -> Result<f64, GaugeError>;
+    /// All that is measured between the two, which takes longer.
+    fn path(&mut self, other: &Self) -> Result<Path, GaugeError>;
 }
 
 /// What was measured of some hosts.
@@ -64,6 +64,8 @@ pub struct Path {
     pub latency: f64,
     /// Bytes a second.
     pub bandwidth: f64,
+    /// The bytes that a traffic shaper lets through at once after a rest, or 0.
+    pub burst: f64,
 }
 
 /// From a host of one site to a host of another.
@@ -165,9 +167,7 @@ impl<S: Station> Surveyor<S> {
     }
 
     fn path(&mut self, name: &str, station: &mut S, place: usize) -> Option<Path> {
-        self.attempt(name, place, |leader| {
-            Ok(Path { latency: station.latency(leader)?, bandwidth: station.bandwidth(leader)? })
-        })
+        self.attempt(name, place, |leader| station.path(leader))
     }
 
     fn attempt<T>(
@@ -185,9 +185,11 @@ impl<S: Station> Surveyor<S> {
     fn finish(mut self) -> Surveyed {
         for Camp { hosts, samples, .. } in self.camps {
             let middle = |of: fn(&Path) -> f64| median(samples.iter().map(of));
-            let figures = middle(|path| path.latency).zip(middle(|path| path.bandwidth));
-            let within = figures.map(|(latency, bandwidth)| Path { latency, bandwidth });
-            self.result.survey.sites.push(Site { hosts, within });
+            let within = || {
+                let (latency, bandwidth) = (middle(|it| it.latency)?, middle(|it| it.bandwidth)?);
+                Some(Path { latency, bandwidth, burst: middle(|it| it.burst)? })
+            };
+            self.result.survey.sites.push(Site { hosts, within: within() });
         }
         self.result
     }
@@ -216,8 +218,8 @@ mod tests {
             Ok(self.distance(other)?.max(1.0 / 128.0) / 100.0)
         }
 
-        fn bandwidth(&mut self, other: &Self) -> Result<f64, GaugeError> {
-            Ok(1e8 / (1.0 + self.distance(other)?))
+        fn path(&mut self, other: &Self) -> Result<Path, GaugeError> {
+            Ok(Path { latency: self.latency(other)?, bandwidth: 1e8, burst: 0.0 })
         }
     }
 
@@ -236,7 +238,10 @@ mod tests {
         let (sites, Surveyed { survey, missed, .. }) = survey("a1 b1 dead a2 d1 b2", |_| None);
         assert_eq!(sites, ["a1 a2", "b1 b2", "d1"]);
         assert_eq!(missed[0].0, "dead");
-        assert_eq!(survey.sites[1].within, Some(Path { latency: 78.125e-6, bandwidth: 1e8 }));
+        assert_eq!(
+            survey.sites[1].within,
+            Some(Path { latency: 78.125e-6, bandwidth: 1e8, burst: 0.0 })
+        );
         assert_eq!(survey.sites[2].within, None);
         let crossings = survey.crossings.iter().map(|it| (it.sites, it.path.latency));
         assert_eq!(Vec::from_iter(crossings), [([0, 1], 0.01), ([0, 2], 0.03), ([1, 2], 0.02)]);

@@ -26,6 +26,9 @@ pub enum LaunchError {
     /// Text that the operating system cannot pass to a process.
     #[error("the command or its environment holds a NUL character; remove it")]
     NulCharacter,
+    /// It could not be named to another host.
+    #[error("the working directory's path is not UTF-8; rename it, or start from another")]
+    DirectoryNotText,
     /// The program does not exist on a host.
     #[error(
         "cannot find the program `{program}` on {host}; build or install it there, or give its path"

@@ -110,6 +110,7 @@ impl<'a> CheckedJob<'a> {
         }
         let directory = std::path::absolute(job.directory.join("."))
             .map_err(LaunchError::during("find the working directory"))?;
+        directory.to_str().ok_or(LaunchError::DirectoryNotText)?;
         Ok(Self { job, directory, environment })
     }
 

@@ -58,12 +58,17 @@ impl Launch {
     /// Meanwhile SIGINT, SIGTERM, SIGQUIT and SIGHUP cancel the run instead of ending this process,
     /// and SIGUSR1 and SIGUSR2 go to the ranks.
     pub fn run(self) -> Result<Outcome, LaunchError> {
+        self.run_and_tell(|| ())
+    }
+
+    /// The same, and calls `on_start` once all hosts are ready and signals are caught.
+    pub fn run_and_tell(self, on_start: impl FnOnce()) -> Result<Outcome, LaunchError> {
         if let Some(text) = &self.multi_request {
             let path =
                 keep_request(text).map_err(LaunchError::during("write the multi-request"))?;
             return Err(LaunchError::MultiRequest(path));
         }
-        supervise::run(&self)
+        supervise::run(&self, on_start)
     }
 }
 

@@ -11,6 +11,9 @@ use crate::{runtime_folder, scratch};
 /// Makes ssh fail where it would ask for a password or about a host key.
 pub(crate) const NEVER_PROMPT: &str = "-oBatchMode=yes";
 
+/// Gives up on a host after five silent minutes. A shorter outage must not end a long run.
+const KEEP_ALIVE: [&str; 2] = ["-oServerAliveInterval=30", "-oServerAliveCountMax=10"];
+
 /// A socket's path holds 107 bytes. ssh turns `%C` into 40, and adds 17 while it binds.
 const LONGEST_CONTROL_PATH: usize = 107 - 17 - 40 + "%C".len();
 
@@ -29,8 +32,12 @@ pub(crate) fn shell(host: &str, extra_arguments: &[String], deadline: Deadline) 
 pub(crate) fn options(hosts: &[&str], deadline: Deadline) -> Vec<String> {
     static CONTROL_PATH: LazyLock<Option<String>> = LazyLock::new(control_path);
     let mut options = vec![NEVER_PROMPT.to_owned()];
+    let own = Vec::from_iter(hosts.iter().map(|host| OwnSettings::of(host, deadline)));
+    if !own.iter().any(|own| own.has_keep_alive) {
+        options.extend(KEEP_ALIVE.map(String::from));
+    }
     if let Some(path) = &*CONTROL_PATH
-        && !hosts.iter().any(|host| has_own_control_path(host, deadline))
+        && !own.iter().any(|own| own.has_control_path)
     {
         options.extend([
             "-oControlMaster=auto".to_owned(),
@@ -41,17 +48,31 @@ pub(crate) fn options(hosts: &[&str], deadline: Deadline) -> Vec<String> {
     options
 }
 
-/// Whether the user's configuration already shares connections to `host`.
-fn has_own_control_path(host: &str, deadline: Deadline) -> bool {
-    static ANSWERS: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
-    let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(&known) = answers().get(host) {
-        return known;
+/// What the user's configuration says about a host, which our options would override.
+#[derive(Clone, Copy)]
+struct OwnSettings {
+    has_control_path: bool,
+    has_keep_alive: bool,
+}
+
+impl OwnSettings {
+    fn of(host: &str, deadline: Deadline) -> Self {
+        static ANSWERS: Mutex<BTreeMap<String, OwnSettings>> = Mutex::new(BTreeMap::new());
+        let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = answers().get(host) {
+            return known;
+        }
+        let settings = capture::ask(&Invocation::new("ssh").with(["-G", "--", host]), deadline);
+        let value = |key: &str| settings.lines().find_map(|line| line.strip_prefix(key));
+        let answer = Self {
+            has_control_path: value("controlpath ").is_some(),
+            // Debian's ssh reports 300 under `BatchMode`, where nobody has set anything.
+            has_keep_alive: value("serveraliveinterval ")
+                .is_some_and(|it| it != "0" && it != "300"),
+        };
+        answers().insert(host.to_owned(), answer);
+        answer
     }
-    let settings = capture::ask(&Invocation::new("ssh").with(["-G", "--", host]), deadline);
-    let answer = settings.lines().any(|line| line.starts_with("controlpath "));
-    answers().insert(host.to_owned(), answer);
-    answer
 }
 
 fn control_path() -> Option<String> {

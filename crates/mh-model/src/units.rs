@@ -70,9 +70,17 @@ pub fn find(name: &str) -> Option<(Dimension, f64)> {
     })
 }
 
-/// Reads a duration such as `30s` or `1.5 min`. The unit is required.
+/// Reads a duration such as `30s`, `1.5 min` or Slurm's `2-01:30:00`. A bare number is none.
 pub fn parse_duration(text: &str) -> Option<f64> {
     let text = text.trim();
+    let (days, clock) = text.split_once('-').unwrap_or(("0", text));
+    if let [hours, minutes, seconds] = Vec::from_iter(clock.split(':'))[..] {
+        let parts = [(days, 86400.0), (hours, 3600.0), (minutes, 60.0), (seconds, 1.0)];
+        return parts
+            .iter()
+            .map(|(it, worth)| Some(f64::from(it.parse::<u32>().ok()?) * worth))
+            .sum();
+    }
     let number = text.trim_end_matches(char::is_alphabetic);
     let (Dimension::Time, worth) = find(&text[number.len()..])? else { return None };
     let seconds = number.trim_end().parse::<f64>().ok()? * worth;
@@ -148,7 +156,8 @@ mod tests {
     fn durations_need_a_unit_of_time() {
         assert_eq!(parse_duration(" 1.5 min"), Some(90.0));
         assert_eq!(parse_duration("2e3ms"), Some(2.0));
-        for text in ["30", "3MB", "-1s", "s", "infs", ""] {
+        assert_eq!(["01:30:00", "2-00:00:05"].map(parse_duration), [Some(5400.0), Some(172_805.0)]);
+        for text in ["30", "1:30", "3MB", "-1s", "s", "infs", ""] {
             assert_eq!(parse_duration(text), None, "{text}");
         }
     }

@@ -52,7 +52,7 @@ impl Detached {
         let parent = store::state_folder(FOLDER)?;
         let start = || {
             store::make_folder(&parent)?;
-            let mut number = latest().unwrap_or(0) + 1;
+            let mut number = numbers().max().unwrap_or(0) + 1;
             while let Err(cause) = fs::create_dir(parent.join(number.to_string())) {
                 number +=
                     (cause.kind() == io::ErrorKind::AlreadyExists).then_some(1).ok_or(cause)?;
@@ -83,9 +83,10 @@ impl Detached {
 
     /// The run of that number, or else the latest.
     pub fn find(number: Option<u32>) -> Result<Self, Diagnostic> {
-        let (parent, latest) = (store::state_folder(FOLDER)?, latest());
+        let parent = store::state_folder(FOLDER)?;
         let run =
             |number: u32| Self { number, folder: parent.join(number.to_string()), lock: None };
+        let latest = numbers().filter(|&number| run(number).path("keeper.json").exists()).max();
         number.or(latest).map(run).filter(|run| run.folder.is_dir()).ok_or_else(|| {
             match number.zip(latest) {
                 Some((number, latest)) => Diagnostic::error(format!("there is no run {number}"))
@@ -99,23 +100,28 @@ impl Detached {
     }
 
     /// Makes this process the supervisor. From now on, the end of the user's session is not ours.
-    pub fn begin(&mut self) -> Result<(), Diagnostic> {
+    pub fn take_charge(&mut self) -> Result<(), Diagnostic> {
         if self.lock.is_none() {
             let lock = File::create(self.path("lock")).and_then(|it| it.lock().map(|()| it));
             self.lock = Some(lock.map_err(|cause| self.failure("lock", &cause))?);
+            leave_session();
         }
+        Ok(())
+    }
+
+    /// Tells the process that waits that the ranks are being started.
+    pub fn begin(&self) -> Result<(), Diagnostic> {
         let machine = mh_launch::this_machine();
         self.hand_to(&Keeper::Supervisor { machine, process: std::process::id().cast_signed() })
     }
 
     /// Leaves the run to Slurm.
     pub fn begin_in_queue(&self, job: &Submitted) -> Result<(), Diagnostic> {
+        leave_session();
         self.hand_to(&Keeper::Slurm(job.clone()))
     }
 
     fn hand_to(&self, keeper: &Keeper) -> Result<(), Diagnostic> {
-        // Until here, Ctrl-C reaches us too, and nothing starts. This fails only for a leader.
-        let _ = process::setsid();
         record::write(&self.path("keeper.json"), VERSION, keeper)
     }
 
@@ -182,7 +188,12 @@ impl Detached {
     }
 }
 
-fn latest() -> Option<u32> {
-    let folders = store::entries(&store::state_folder(FOLDER).ok()?);
-    folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).max()
+/// Until then, Ctrl-C reaches us too, and nothing starts. It fails only for a group's leader.
+fn leave_session() {
+    let _ = process::setsid();
+}
+
+fn numbers() -> impl Iterator<Item = u32> {
+    let folders = store::state_folder(FOLDER).into_iter().flat_map(|it| store::entries(&it));
+    folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok())
 }

@@ -23,6 +23,8 @@ pub struct Scenario {
     pub profile: LauncherProfile,
     /// What narrows the choice.
     pub constraints: Constraints,
+    /// What `-x` gives the ranks, which may change how long they take.
+    pub forwarded_variables: Vec<String>,
     /// There is none for a plain program.
     pub(crate) mpi: Option<MpiSign>,
     /// Replaces the `Executable`'s path and arguments.
@@ -99,7 +101,16 @@ impl Scenario {
         let mpi = MpiSign::find(&model, replacement.as_deref());
         let library = linked_library(&model, replacement.as_deref());
         let profile = LauncherProfile::typical(launcher.settle(mpi.is_some(), library, &machines));
-        Self { model, machines, profile, constraints, mpi, replacement, experience: None }
+        Self {
+            model,
+            machines,
+            profile,
+            constraints,
+            mpi,
+            replacement,
+            experience: None,
+            forwarded_variables: Vec::new(),
+        }
     }
 
     /// The rank count that the user or the description fixes, if any.

@@ -33,6 +33,7 @@ impl Scenario {
         // Globus reaches a node through its cluster, so clusters may use the same names.
         if self.profile.launcher != Launcher::Globus {
             self.machines.check_distinct()?;
+            self.machines.check_granted()?;
         }
         self.check_launcher()
     }

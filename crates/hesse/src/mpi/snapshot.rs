@@ -39,6 +39,7 @@ enum Item {
     Rank { state: State, step: u32, learning: Option<(u32, u32)>, awaited: u32 },
     Request { label: Label, side: u8, envelope: Envelope, to: u32 },
     Message(Facts),
+    Bucket,
 }
 
 impl<'a> Application<'a> {
@@ -119,6 +120,8 @@ impl<'a> Application<'a> {
 
         let mut items = Vec::with_capacity(self.ranks.len() + 2 * messages.len());
         items.extend(moving.into_iter().map(|(facts, progress)| (Item::Message(facts), progress)));
+        let refilling = services.network.buckets.refilling(services.simulated());
+        items.extend(refilling.map(|seconds| (Item::Bucket, Progress { stage: 0, seconds })));
         let message = |id: u32| (Item::Message(messages[id].facts), of_messages[id as usize]);
         for (rank, (process, progress)) in self.ranks.iter().zip(of_ranks).enumerate() {
             let endpoint = &self.post.endpoints[rank];

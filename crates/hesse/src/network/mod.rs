@@ -2,6 +2,7 @@
 
 mod alone;
 mod bookings;
+mod buckets;
 mod fairness;
 mod link;
 mod routes;
@@ -13,12 +14,14 @@ use mh_model::{HostId, Platform};
 use crate::kernel::{Node, Wake};
 use crate::store::{Agenda, Tally};
 use crate::{Error, LinkUse};
+use buckets::Buckets;
 use fairness::Fairness;
 use routes::{Passage, Routes};
 
 pub struct Network<'a> {
     routes: Routes<'a>,
     fairness: Fairness,
+    pub buckets: Buckets,
     /// Flows that wait for their latency.
     starting: Agenda<u32>,
     /// Transfers that share no link, whose end is known from the start.
@@ -42,11 +45,13 @@ impl<'a> Network<'a> {
     pub fn new(platform: &'a Platform, metered: bool) -> Self {
         let (starting, unhindered) = Default::default();
         let (routes, fairness) = (Routes::new(platform), Fairness::default());
-        Self { routes, fairness, starting, unhindered, carried: metered.then(Vec::new) }
+        let buckets = Buckets::new(platform);
+        Self { routes, fairness, buckets, starting, unhindered, carried: metered.then(Vec::new) }
     }
 
     pub fn attach(&mut self, host: HostId) {
         self.routes.attach(host, &mut self.fairness);
+        self.buckets.attach(self.routes.platform, host);
     }
 
     #[inline(always)]
@@ -57,7 +62,7 @@ impl<'a> Network<'a> {
         wake: Wake,
         now: f64,
     ) -> Result<(), NoRoute> {
-        let id = self.fairness.flows.claim();
+        let (id, bytes) = (self.fairness.flows.claim(), self.buckets.charge(ends, bytes, now));
         let Passage { latency, limit } = self.routes.lay(ends, id, &mut self.fairness)?;
         let flow = &mut self.fairness.flows[id];
         if flow.path.is_empty() {

@@ -10,7 +10,7 @@ use crate::kernel::Node;
 use crate::store::{NONE, least};
 
 pub struct Routes<'a> {
-    platform: &'a Platform,
+    pub platform: &'a Platform,
     ports: Vec<Port>,
     kinds: Vec<PortKind>,
     /// The host of each port, and its loopback once that has been used.

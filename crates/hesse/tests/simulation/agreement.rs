@@ -36,17 +36,32 @@ fn long_loops_of_two_applications() {
     assert!(skipped > 0.0, "an application that is left alone should skip");
 }
 
+#[test]
+fn shaped_links() {
+    let [_, skipped] =
+        [Shape::Mixed, Shape::Loops(60)].map(|shape| agree_with(200, shape, 1, 20_000));
+    assert!(skipped > 0.1, "only {skipped} of the cases skipped half their events");
+}
+
 /// Returns the fraction of the cases in which most events were skipped.
 fn agree(usual_seeds: u64, shape: Shape, applications: u32) -> f64 {
+    agree_with(usual_seeds, shape, applications, 0)
+}
+
+fn agree_with(usual_seeds: u64, shape: Shape, applications: u32, burst: u64) -> f64 {
     let mut comparison = Comparison::default();
     for seed in random::seeds(usual_seeds) {
         let mut dice = Dice::new(seed);
-        let platform = random::platform(&mut dice);
+        let mut platform = random::platform(&mut dice);
+        platform.clusters.iter_mut().for_each(|cluster| cluster.burst = burst);
         let job = |number| {
             let start = if number == 0 { 0.0 } else { dice.pick(&[0.0, 0.003, 0.1]) };
             Job { start, ..random::job(&mut dice, &platform, shape) }
         };
         let jobs: Vec<Job> = (0..applications).map(job).collect();
+        if burst > 0 && oracle::simulate(&platform, &jobs).has_tie {
+            continue;
+        }
         let (found, skipped) = simulate(&platform, &jobs, seed);
         comparison.add(seed, &found, skipped, &platform, |on| consult_oracle(on, &jobs));
     }

@@ -99,3 +99,18 @@ fn the_eager_sends_of_a_broadcast_overlap() {
     });
     check(time(&program), 2.0 * L + 3.0 * 1016.0 / B, 0.000244384);
 }
+
+#[test]
+fn a_shaped_link_sends_at_once_what_it_has_saved_up() {
+    let mut platform = cluster(2);
+    platform.clusters[0].burst = 250_000;
+    let program = program(2, |code, rank| {
+        code.repeat(1000.0, |code, _| {
+            _ = if rank == 0 { code.work(1e-3).put(1, 999_984) } else { code.get(0) };
+        });
+    });
+    // The first megabyte finds the bucket full. From then on it saves up whatever the work and the
+    // latency would have wasted, so the link counts as never idle.
+    let expected = 1e-3 + L + (1000.0 * 1e6 - 250_000.0) / B;
+    assert_close(run_time(&simulate(&platform, &program).unwrap()), expected);
+}

@@ -4,8 +4,9 @@ use mh_model::hostlist::{self, MAX_HOSTS};
 use mh_model::platform::{ClusterSpec, Host, Wire};
 use rustc_hash::FxHashMap;
 
-use super::Reader;
 use super::hosts::Traits;
+use super::{Domain, Reader};
+use crate::expression::Measure;
 use crate::limits::MAX_HOST_NAME_BYTES;
 use crate::tree::{Attribute, Element, Files};
 
@@ -72,6 +73,8 @@ impl Reader<'_> {
 
     fn apply_network(&mut self, layer: &Element, cluster: &mut ClusterSpec) {
         cluster.fabric = self.fabric(layer, cluster.fabric);
+        let burst = self.quantity(layer, "burst", Measure::Bytes, Domain::FromZero);
+        cluster.burst = burst.map_or(cluster.burst, |bytes| bytes as u64);
         cluster.shared_memory =
             self.wire(layer, ["localBandwidth", "localLatency"], cluster.shared_memory);
         let names @ [bandwidth, latency] = ["backboneBandwidth", "backboneLatency"];

@@ -75,6 +75,7 @@ const CLUSTER: &[AttributeSpec] = &[
     MEDIUM,
     optional("backboneBandwidth", Expression, "A limit on the switch as a whole."),
     optional("backboneLatency", Expression, "The latency of the switch; 0 by default."),
+    optional("burst", Expression, "What a shaped link lets through at once after a rest."),
     optional("localBandwidth", Expression, "The bandwidth between two ranks of one node."),
     optional("localLatency", Expression, "The latency between two ranks of one node."),
     optional("contact", Text, "The contact string of its Globus gatekeeper."),

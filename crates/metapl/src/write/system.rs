@@ -35,6 +35,7 @@ fn cluster_tag(element: &'static str, cluster: &ClusterSpec) -> Tag {
     let local = Some(cluster.shared_memory).filter(|&wire| wire != Wire::SHARED_MEMORY);
     let tag = with_wire(tag, ["backboneBandwidth", "backboneLatency"], cluster.backbone);
     with_wire(tag, ["localBandwidth", "localLatency"], local)
+        .maybe("burst", (cluster.burst > 0).then(|| Unit::SIZE.write(cluster.burst as f64)))
         .maybe("contact", cluster.contact.as_ref())
 }
 

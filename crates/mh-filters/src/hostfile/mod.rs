@@ -23,6 +23,8 @@ pub const MAX_FILE_BYTES: u64 = 64 << 20;
 /// Open MPI's spellings.
 const SLOTS: [&str; 3] = ["slots", "count", "cpu"];
 const MAX_SLOTS: [&str; 4] = ["max_slots", "max-slots", "slots_max", "slots-max"];
+/// Options of Hydra that say nothing of capacity.
+const HYDRAS_OWN: [&str; 2] = ["ifhn", "binding"];
 
 /// Writes the host of each rank, one a line. A name that repeats is written `cluster/name`.
 pub fn write(platform: &Platform, placement: &[HostId], mut out: impl Write) -> io::Result<()> {
@@ -108,6 +110,7 @@ fn read_options(source: &Source, options: &str, mut offer: Offer) -> Result<Offe
         let field = match word {
             _ if SLOTS.contains(&word) => &mut offer.slots,
             _ if MAX_SLOTS.contains(&word) => &mut offer.max_slots,
+            _ if HYDRAS_OWN.contains(&word) && words.next().is_some() => continue,
             // Grid Engine's further fields name a queue and cores.
             _ if offer == Offer::default() && word.starts_with(|c: char| c.is_ascii_digit()) => {
                 return Ok(Offer { slots: Some(count(source, word)?), max_slots: None });

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use mh_model::units::parse_duration;
+
 use super::Partition;
 
 /// A job may take this many times what was confirmed, and [`SLACK`] on top.
@@ -58,11 +60,7 @@ impl TimeLimit {
         if text == "UNLIMITED" {
             return Some(Self::Unlimited);
         }
-        let (days, clock) = text.split_once('-').unwrap_or(("0", text));
-        let mut parts = [days].into_iter().chain(clock.split(':'));
-        let seconds = [86_400, 3600, 60, 1]
-            .map(|unit| Some(unit * u64::from(parts.next()?.parse::<u32>().ok()?)));
-        Some(Self::covering(Duration::from_secs(seconds.into_iter().sum::<Option<u64>>()?)))
+        Some(Self::covering(Duration::from_secs_f64(parse_duration(text)?)))
     }
 }
 

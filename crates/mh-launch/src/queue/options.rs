@@ -38,6 +38,14 @@ impl QueueOptions {
         }
     }
 
+    /// An option that would send the job's streams where we do not look for them.
+    pub fn redirection(&self) -> Option<&str> {
+        let redirects = |word: &&str| {
+            ["--out", "--err", "--inp", "-o", "-e", "-i"].iter().any(|it| word.starts_with(it))
+        };
+        self.sbatch_arguments.iter().map(String::as_str).find(redirects)
+    }
+
     /// Whether the user asks for whole nodes.
     pub fn is_exclusive(&self) -> bool {
         self.sbatch_arguments.iter().any(|argument| argument == "--exclusive")

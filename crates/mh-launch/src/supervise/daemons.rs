@@ -64,7 +64,7 @@ impl Sessions {
             // The daemon writes only to stderr, and descriptors are scarce on many hosts.
             ssh.stdout = None;
             if let (Some(stdin), Some(errors)) = (ssh.stdin.take(), ssh.stderr.take()) {
-                sessions.relays.push(Relay::start(errors, io::stderr())?);
+                sessions.relays.push(Relay::start(errors, io::stderr(), events.clone())?);
                 waiting.insert(number, Waiting { stdin, reads_input: host.reads_input });
             }
             report_failure(Pid::from_child(ssh), events.clone())?;

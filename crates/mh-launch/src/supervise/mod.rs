@@ -42,6 +42,8 @@ enum Event {
     Ended(u8),
     /// A starter's daemon has failed with this exit code, and the starter has not noticed.
     DaemonFailed(u8),
+    /// What remote ranks wrote could not be passed on.
+    OutputLost(io::Error),
     /// We got this signal.
     Signalled(Signal),
 }
@@ -87,7 +89,7 @@ impl Member {
     }
 }
 
-pub(crate) fn run(launch: &Launch) -> Result<Outcome, LaunchError> {
+pub(crate) fn run(launch: &Launch, on_start: impl FnOnce()) -> Result<Outcome, LaunchError> {
     let guardian = Guardian::start(launch).map_err(LaunchError::during("start /bin/sh"))?;
     // Until the ranks start, a signal may simply end us: the guardian clears up.
     let sessions = remote::connect(&launch.remote_hosts, &guardian)?;
@@ -97,6 +99,7 @@ pub(crate) fn run(launch: &Launch) -> Result<Outcome, LaunchError> {
 
     let _watch =
         signals::Watch::start(sender.clone()).map_err(LaunchError::during("catch signals"))?;
+    on_start();
     let mut members = Vec::new();
     for process in &launch.processes {
         members.push(start(process, &guardian, &sender)?);
@@ -141,7 +144,7 @@ fn finish(
     events: &Receiver<Event>,
     timeout: Option<Duration>,
 ) -> Outcome {
-    let (outcome, running) = await_outcome(&mut members, events, timeout);
+    let (mut outcome, running) = await_outcome(&mut members, events, timeout);
     if outcome.exit_code != 0 {
         let signal = match outcome.ending {
             Ending::Signal(signal) => Signal::from_named_raw(signal),
@@ -149,7 +152,20 @@ fn finish(
         };
         stop(&mut members, running, signal.unwrap_or(Signal::TERM), events);
     }
+    // The last of the output is passed on only now.
+    drop(members);
+    for event in events.try_iter() {
+        if let (Event::OutputLost(cause), 0) = (event, outcome.exit_code) {
+            outcome.exit_code = report_loss(&cause);
+        }
+    }
     outcome
+}
+
+/// Gives the status that a rank on this machine would have had.
+fn report_loss(cause: &io::Error) -> u8 {
+    let _ = writeln!(io::stderr(), "error: cannot write the ranks' output: {cause}");
+    1
 }
 
 fn start(
@@ -189,6 +205,7 @@ fn await_outcome(
                 (exit_code, Ending::Ranks)
             }
             Ok(Event::DaemonFailed(exit_code)) => (exit_code, Ending::Ranks),
+            Ok(Event::OutputLost(cause)) => (report_loss(&cause), Ending::Ranks),
             Ok(Event::Signalled(signal @ (Signal::USR1 | Signal::USR2))) => {
                 members.iter_mut().for_each(|member| member.pass_on(signal));
                 continue;
@@ -213,7 +230,7 @@ fn stop(members: &mut [Member], mut running: usize, signal: Signal, events: &Rec
     while running > 0 {
         match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Event::Ended(_)) => running -= 1,
-            Ok(Event::DaemonFailed(_) | Event::Signalled(_)) => {}
+            Ok(Event::DaemonFailed(_) | Event::OutputLost(_) | Event::Signalled(_)) => {}
             Err(_) => return,
         }
     }

@@ -6,9 +6,11 @@
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Write};
 use std::os::fd::{AsFd, OwnedFd};
+use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use super::Event;
 use crate::pipe;
 
 /// How long an unfinished line, such as a prompt, waits for its end.
@@ -18,16 +20,22 @@ const LINE_PATIENCE: Duration = Duration::from_millis(20);
 const LONGEST_HELD_LINE: usize = 1 << 16;
 
 /// Copies in the background. Dropping it waits for what has already arrived to be passed on.
-pub(super) struct Relay(Option<(PipeWriter, JoinHandle<io::Result<()>>)>);
+pub(super) struct Relay(Option<(PipeWriter, JoinHandle<()>)>);
 
 impl Relay {
     pub fn start(
         source: impl Into<OwnedFd>,
         sink: impl Write + Send + 'static,
+        events: Sender<Event>,
     ) -> io::Result<Self> {
         let source = File::from(source.into());
         let (finish_signal, finish) = io::pipe()?;
-        let thread = thread::Builder::new().spawn(move || copy(source, sink, &finish_signal))?;
+        let thread = thread::Builder::new().spawn(move || {
+            // Ranks learn of a closed pipe by their next write, as they would on this machine.
+            let failure = copy(source, sink, &finish_signal).err();
+            let failure = failure.filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe);
+            let _ = failure.map(|cause| events.send(Event::OutputLost(cause)));
+        })?;
         Ok(Self(Some((finish, thread))))
     }
 }

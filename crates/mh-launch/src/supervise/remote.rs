@@ -77,8 +77,10 @@ impl Session {
     pub fn start_ranks(&mut self, events: &Sender<Event>) -> io::Result<()> {
         let ssh = &mut self.ranks.0.main;
         if let (Some(output), Some(errors)) = (ssh.stdout.take(), ssh.stderr.take()) {
-            self.relays =
-                vec![Relay::start(output, io::stdout())?, Relay::start(errors, io::stderr())?];
+            self.relays = vec![
+                Relay::start(output, io::stdout(), events.clone())?,
+                Relay::start(errors, io::stderr(), events.clone())?,
+            ];
         }
         self.ranks.send(&format!("{}\n", self.fifo));
         if let Some(feeder) = &mut self.feeder {

@@ -9,7 +9,7 @@ use crate::launch::{RemoteHost, Role};
 use crate::{LaunchError, capture};
 
 /// How long a host may take to become ready.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// Starts a line of a script's own, as opposed to what login files print.
 const VERDICT_PREFIX: &str = "mhstarter: ";

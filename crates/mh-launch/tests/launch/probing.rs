@@ -78,6 +78,6 @@ fn connections_are_shared_unless_the_user_does_that() {
     finish(&mut sandbox.driver(&["probe", "localhost,plain,configured"]), "");
     let log = fs::read_to_string(sandbox.path("ssh.log")).unwrap();
     assert!(log.contains("-oControlPersist=600 -- plain exec sh"), "{log}");
-    assert!(log.contains("-T -oBatchMode=yes -- configured exec sh"), "{log}");
+    assert!(log.contains("-T -oBatchMode=yes -oServerAliveInterval=30 -oServerAliveCountMax=10 -- configured exec sh"), "{log}");
     assert!(!log.contains("localhost"), "{log}");
 }

@@ -77,6 +77,8 @@ pub struct Cluster {
     pub name: String,
     /// Carries everything that enters the switch.
     pub backbone: Option<LinkId>,
+    /// The bytes that each of its hosts may send at once, after leaving its link idle for as long.
+    pub burst: u64,
     /// The contact string of its Globus gatekeeper.
     pub contact: Option<String>,
 }

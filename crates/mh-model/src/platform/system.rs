@@ -30,6 +30,8 @@ pub struct ClusterSpec {
     pub fabric: Fabric,
     /// A limit on the switch as a whole.
     pub backbone: Option<Wire>,
+    /// As [`Cluster::burst`].
+    pub burst: u64,
     /// What carries messages within a host.
     pub shared_memory: Wire,
     /// The contact string of its Globus gatekeeper.
@@ -44,6 +46,7 @@ impl ClusterSpec {
             hosts,
             fabric: Fabric::default(),
             backbone: None,
+            burst: 0,
             shared_memory: Wire::SHARED_MEMORY,
             contact: None,
         }
@@ -158,7 +161,7 @@ impl Links {
         let backbone =
             spec.backbone.map(|b| Wire { bandwidth: b.bandwidth.min(most), ..b }).or(hub);
         let backbone = backbone.and_then(|wire| self.add(format!("{name} backbone"), wire, true));
-        Cluster { name: name.clone(), backbone, contact: spec.contact.clone() }
+        Cluster { name: name.clone(), backbone, burst: spec.burst, contact: spec.contact.clone() }
     }
 
     fn wire_network(&mut self, network: &NetworkSpec) -> Vec<Membership> {

@@ -144,6 +144,9 @@ impl<'a> Estimator<'a> {
             let waits = messages.latency + messages.waits * pace.for_wait;
             let share = if demand.on_call { pool.share(pace.for_flop) } else { 1.0 };
             let transfers = messages.bytes_alone.max(pace.transfers) * pool.traffic_share();
+            // A shaped link saves up while the rank computes.
+            let bursts = messages.waits * attached[layout.node_of[rank] as usize].burst;
+            let transfers = (transfers - bursts.min(computing)).max(0.0);
             (computing * share, waits * share + transfers)
         };
         let times = Vec::from_iter(demand.ranks.iter().zip(&messages).enumerate().map(parts));

@@ -21,6 +21,8 @@ pub struct Attachment {
     pub cluster: ClusterId,
     /// To its switch.
     pub port: Wire,
+    /// The seconds of sending that the port can save up.
+    pub burst: f64,
     /// To itself.
     pub local: Wire,
 }
@@ -30,7 +32,8 @@ impl Attachment {
         let links = platform.ports[host as usize];
         let port = along(platform, [links.limiter, links.up].into_iter().flatten());
         let local = links.loopback.map_or(series(port, port), |link| along(platform, [link]));
-        Self { cluster: links.cluster, port, local }
+        let burst = platform.clusters[links.cluster as usize].burst as f64 / port.bandwidth;
+        Self { cluster: links.cluster, port, burst, local }
     }
 }
 

@@ -77,20 +77,17 @@ impl Scenario {
         Ok(stored::keep(calibration)?)
     }
 
-    /// Takes on what was measured of these hosts and this launcher. Tells when that was.
-    pub(crate) fn adopt_calibration(&mut self) -> Option<u64> {
-        let (calibration, name) = (self.machines.recall()?, self.startup_name());
-        if let Some(startup) = calibration.startups.iter().find(|startup| startup.name == name) {
-            let Startup { delay, delay_for_host, work_for_host, work_for_rank, .. } = *startup;
-            self.profile = LauncherProfile {
-                delay,
-                delay_for_host,
-                work_for_host,
-                work_for_rank,
-                ..self.profile
-            };
-        }
-        Some(calibration.taken)
+    /// Takes on what was measured of these hosts. Tells whether this launcher was timed there.
+    pub(crate) fn adopt_calibration(&mut self) -> bool {
+        let (calibration, name) = (self.machines.recall(), self.startup_name());
+        let startups = calibration.iter().flat_map(|it| &it.startups);
+        let Some(startup) = startups.into_iter().find(|startup| startup.name == name) else {
+            return false;
+        };
+        let Startup { delay, delay_for_host, work_for_host, work_for_rank, .. } = *startup;
+        self.profile =
+            LauncherProfile { delay, delay_for_host, work_for_host, work_for_rank, ..self.profile };
+        true
     }
 
     fn startup_of(&self, profile: LauncherProfile) -> Startup {

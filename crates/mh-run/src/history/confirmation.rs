@@ -1,30 +1,58 @@
 //! When a model has earned the trust that a time limit takes.
 
+use std::env;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mh_plan::Candidate;
 
 use super::{Measured, Run, SEARCHED, stored};
-use crate::{Scenario, store};
+use crate::Scenario;
+use crate::store::{self, Digest};
 
 /// So many runs in a row, each this close to its prediction, confirm a model.
 const CONFIRMING: usize = 3;
 const CLOSE: f64 = 1.25;
+/// Runs that the model itself misses by more than this factor may have been of another problem.
+const LARGEST_CORRECTION: f64 = 1.5;
 
 impl Scenario {
-    /// The longest that `candidate` is to be expected to take, if the latest runs went as predicted and neither
-    /// the program nor a file among its arguments has changed since.
+    /// The longest that `candidate` is to be expected to take, if the latest runs went as the model
+    /// said, and nothing that it might read has changed since.
     pub(crate) fn confirmed_time(&self, candidate: &Candidate) -> Option<Duration> {
-        let (past, settings) = (stored::of_model(self, SEARCHED), self.settings());
-        let same = past.iter().filter(|run| run.settings == settings && run.measured.is_some());
-        let latest = Vec::from_iter(same.take(CONFIRMING));
+        let factor = self.correction().map_or(1.0, |(it, _)| it.computing);
+        let (past, case) = (stored::of_model(self, SEARCHED), self.case());
+        let latest = Vec::from_iter(past.iter().filter(|run| run.case == case).take(CONFIRMING));
         let longest = longest(&latest, candidate.choice.ranks, candidate.prediction.total())?;
-        let (command, ended) = (self.command(&candidate.choice).ok()?, latest[0].measured?.ended);
-        let program = mh_launch::find_program(&command.path, Path::new(".")).ok()?;
-        let files = command.arguments.iter().map(PathBuf::from).chain([program]);
-        let mut changes = files.filter_map(|file| file.metadata().ok()?.modified().ok());
-        changes.all(|time| store::timestamp(time) <= ended).then_some(longest)
+        let (circumstances, ended) = (self.circumstances(candidate)?, latest[0].measured?.ended);
+        let is_output = |path: &Path| path.to_string_lossy().starts_with("./slurm-");
+        let files = store::entries(Path::new(".")).filter(|path| !is_output(path));
+        let mut files = files.filter_map(|path| path.metadata().ok());
+        ((1.0 / LARGEST_CORRECTION..=LARGEST_CORRECTION).contains(&factor)
+            && latest.iter().all(|run| run.circumstances.as_ref() == Some(&circumstances))
+            && files.all(|it| it.ctime() as f64 + it.ctime_nsec() as f64 * 1e-9 <= ended))
+        .then_some(longest)
+    }
+
+    /// A digest of the folder, the variables, and every file that the command names.
+    pub(super) fn circumstances(&self, candidate: &Candidate) -> Option<String> {
+        let (command, mut digest) = (self.command(&candidate.choice).ok()?, Digest::default());
+        let forwarded = self.forwarded_variables.iter().map(|it| (it, env::var_os(it)));
+        let prologue = self.machines.queue.as_ref().map(|queue| &queue.options.prologue);
+        digest.add((env::current_dir().ok()?, Vec::from_iter(forwarded), prologue));
+        let program = mh_launch::find_program(&command.path, Path::new(".")).ok();
+        let words = command
+            .arguments
+            .iter()
+            .flat_map(|word| [word, word.rsplit('=').next().unwrap_or(word)]);
+        let named = words.map(PathBuf::from).chain(program);
+        for path in named.flat_map(|path| store::entries(&path).chain([path])) {
+            if let Ok(it) = path.metadata() {
+                digest.add((path, it.ino(), it.len(), it.ctime(), it.ctime_nsec()));
+            }
+        }
+        Some(digest.finish())
     }
 }
 

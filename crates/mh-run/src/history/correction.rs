@@ -10,9 +10,13 @@ const MEASURED_STARTUP_DOUBT: f64 = 0.15;
 /// The same for one run against the next.
 const NOISE: f64 = 0.03;
 
-/// The factors on start-up that are tried lie this far apart, and so many on each side of 1.
-const STEP: f64 = 0.01;
-const STEPS: i32 = 250;
+/// The factors on start-up that are tried lie this share of its doubt apart, so many on each side.
+const STEP: f64 = 0.02;
+const STEPS: i32 = 200;
+/// A run that computed less than this share of what the model says may have found nothing to do.
+const SUSPICIOUS: f64 = 0.25;
+/// So many of them in a row are believed.
+const PERSISTENT: usize = 3;
 /// No model is taken to be off by more than this.
 const LARGEST_FACTOR: f64 = 1e4;
 
@@ -34,6 +38,15 @@ pub struct Parts {
 }
 
 impl Correction {
+    /// Those of `lessons`, the newest first, that are to be believed.
+    pub(super) fn credible(mut lessons: Vec<Self>) -> Vec<Self> {
+        let is_suspicious = |it: &Self| it.computing < SUSPICIOUS;
+        if !lessons.get(..PERSISTENT).is_some_and(|latest| latest.iter().all(is_suspicious)) {
+            lessons.retain(|it| !is_suspicious(it));
+        }
+        lessons
+    }
+
     /// One odd run among several changes nothing.
     pub(super) fn median(all: &[Self]) -> Self {
         let middle =
@@ -53,7 +66,7 @@ impl Correction {
             errors.iter().map(|(factor, doubt)| (factor.ln() / doubt).powi(2)).sum::<f64>()
         };
         let candidates = (-STEPS..=STEPS).flat_map(|step| {
-            let startup = (f64::from(step) * STEP).exp();
+            let startup = (f64::from(step) * STEP * doubt).exp();
             let exact = (measured - rest - startup * launching) / working;
             let exact =
                 exact.is_finite().then(|| exact.clamp(1.0 / LARGEST_FACTOR, LARGEST_FACTOR));
@@ -92,6 +105,20 @@ mod tests {
     fn a_correction_that_came_true_stays() {
         let so_far = Correction { computing: 3.0, startup: 1.0 };
         assert_eq!(revised(so_far, [1.0, 300.0, 300.0], 301.0), [3.0, 1.0]);
+    }
+
+    #[test]
+    fn runs_that_end_at_once_count_only_when_the_latest_three_do() {
+        let believed = |all: &[f64]| {
+            Correction::credible(
+                all.iter().map(|&computing| Correction { computing, ..NONE }).collect(),
+            )
+            .len()
+        };
+        assert_eq!(
+            [believed(&[0.01, 0.01]), believed(&[0.01; 3]), believed(&[1.0, 0.01, 0.01, 0.01])],
+            [0, 3, 1]
+        );
     }
 
     #[test]

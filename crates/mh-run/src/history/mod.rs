@@ -5,6 +5,7 @@ mod correction;
 mod stored;
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -16,27 +17,32 @@ use serde::{Deserialize, Serialize};
 
 pub use self::correction::Correction;
 pub use self::stored::latest;
-use crate::{Assignment, Recording, Scenario, store};
+use crate::store::{self, Digest};
+use crate::{Assignment, Recording, Scenario};
 
 /// The latest runs whose median correction is used.
 const CONSULTED: usize = 5;
 /// The latest runs among which those are looked for.
 const SEARCHED: usize = 50;
 
-/// One run. It holds no variable's value and no argument, since those may be secret.
+/// One run. It holds no environment value, argument or text setting, since those may be secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     /// When it was requested, in seconds since 1970.
     pub requested: f64,
     /// The description's file.
     pub description: String,
-    /// What `-D` has set.
+    /// What `-D` has set. A value that is withheld shows as `...`.
     pub settings: Vec<(String, String)>,
+    /// A digest of the settings.
+    case: String,
+    /// A digest of all else that is known to decide how long it takes.
+    circumstances: Option<String>,
     /// The launcher's name.
     pub launcher: String,
     /// The rank count.
     pub ranks: u32,
-    /// The hosts, as a list.
+    /// The hosts, as a list. It is empty for a job, whose nodes Slurm chooses.
     pub hosts: String,
     /// The predicted seconds until the ranks start.
     pub startup: f64,
@@ -78,8 +84,8 @@ impl Measured {
 /// What a prediction takes from `setup` and from past runs.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Experience {
-    /// When the hosts were measured, if they were.
-    calibrated: Option<u64>,
+    /// Whether the launcher's costs were measured.
+    is_calibrated: bool,
     correction: Correction,
     /// The runs that the correction rests on.
     runs: usize,
@@ -109,28 +115,28 @@ impl Run {
     }
 
     /// The correction under which the prediction would have come true.
-    fn lesson(&self, calibrated: Option<u64>) -> Option<Correction> {
+    fn lesson(&self, is_calibrated: bool) -> Option<Correction> {
         let Basis { experience, computing } = self.basis?;
         let parts = correction::Parts { startup: self.startup, running: self.running, computing };
-        let total = self.success().filter(|_| experience.calibrated == calibrated)?.total;
-        Some(experience.correction.revised(parts, total, calibrated.is_some()))
+        let total = self.success().filter(|_| experience.is_calibrated == is_calibrated)?.total;
+        Some(experience.correction.revised(parts, total, is_calibrated))
     }
 }
 
 impl Scenario {
     /// Takes on what `setup` has measured and what past runs have shown.
     pub fn recall(&mut self) {
-        let calibrated = self.adopt_calibration();
+        let is_calibrated = self.adopt_calibration();
         let past = stored::of_model(self, SEARCHED);
         let lessons = |is_alike: &dyn Fn(&&Run) -> bool| {
-            let lessons = past.iter().filter(is_alike).filter_map(|run| run.lesson(calibrated));
-            Vec::from_iter(lessons.take(CONSULTED))
+            let lessons = past.iter().filter(is_alike).filter_map(|run| run.lesson(is_calibrated));
+            Correction::credible(lessons.take(CONSULTED).collect())
         };
-        let settings = self.settings();
-        let same = Some(lessons(&|run| run.settings == settings)).filter(|same| !same.is_empty());
+        let case = self.case();
+        let same = Some(lessons(&|run| run.case == case)).filter(|same| !same.is_empty());
         let lessons = same.unwrap_or_else(|| lessons(&|_| true));
         let (correction, runs) = (Correction::median(&lessons), lessons.len());
-        self.experience = Some(Experience { calibrated, correction, runs });
+        self.experience = Some(Experience { is_calibrated, correction, runs });
     }
 
     /// The correction that predictions get, with the number of past runs behind it, if any.
@@ -164,10 +170,12 @@ impl Scenario {
         Run {
             requested,
             description: full_path(path).to_string_lossy().into_owned(),
-            settings: self.settings(),
+            settings: self.public_settings(candidate),
+            case: self.case(),
+            circumstances: self.circumstances(candidate),
             launcher: self.profile.launcher.name().to_owned(),
             ranks: candidate.choice.ranks,
-            hosts: hostlist::fold(hosts.iter().map(name)),
+            hosts: hostlist::fold(hosts.iter().filter(|_| self.machines.queue.is_none()).map(name)),
             startup: candidate.prediction.startup,
             running: candidate.prediction.run,
             basis: self.basis(candidate),
@@ -186,11 +194,23 @@ impl Scenario {
         Some(Basis { experience, computing })
     }
 
-    fn settings(&self) -> Vec<(String, String)> {
-        let settings = self.model.settings().map(|(name, value)| (name.into(), value.into()));
-        let mut settings = Vec::from_iter(settings);
-        settings.sort();
+    fn case(&self) -> String {
+        let mut digest = Digest::default();
+        digest.add(BTreeMap::from_iter(self.model.settings()));
+        digest.finish()
+    }
+
+    fn public_settings(&self, candidate: &Candidate) -> Vec<(String, String)> {
+        let environment =
+            self.command(&candidate.choice).map(|it| it.environment).unwrap_or_default();
+        let is_public = |value: &str| {
+            let is_number = value.trim_end_matches(char::is_alphabetic).parse::<f64>().is_ok();
+            is_number && environment.iter().all(|(_, secret)| !secret.contains(value))
+        };
+        let settings = BTreeMap::from_iter(self.model.settings()).into_iter();
         settings
+            .map(|(name, value)| (name.into(), if is_public(value) { value } else { "..." }.into()))
+            .collect()
     }
 }
 

@@ -12,10 +12,18 @@ const FOLDER: &str = "history";
 const VERSION: u32 = 1;
 
 impl Scenario {
-    /// Adds a run of this scenario to the history.
+    /// Adds a run of this scenario to the history, or brings it up to date.
     pub fn remember(&self, run: &Run) -> Result<(), Diagnostic> {
-        let name = format!("{:018.6}-{}.json", run.requested, std::process::id());
-        record::write(&folder_of(self)?.join(name), VERSION, run)
+        record::write(&self.path_of(run)?, VERSION, run)
+    }
+
+    /// Takes back a run that never began.
+    pub fn forget(&self, run: &Run) {
+        let _ = self.path_of(run).map(std::fs::remove_file);
+    }
+
+    fn path_of(&self, run: &Run) -> Result<PathBuf, Diagnostic> {
+        Ok(folder_of(self)?.join(format!("{:018.6}-{}.json", run.requested, std::process::id())))
     }
 }
 

@@ -101,9 +101,12 @@ fn rewire(layout: &mut System, survey: &Survey, site_of: impl Fn(&str) -> Option
     let carries_tcp = |fabric: Fabric| fabric.wire.latency >= LEAST_TCP_LATENCY;
     for (cluster, site) in layout.clusters.iter_mut().zip(&sites) {
         let within = site.and_then(|site| survey.sites.get(site)?.within);
-        if let Some(Path { latency, bandwidth }) = within.filter(|_| carries_tcp(cluster.fabric)) {
+        if let Some(Path { latency, bandwidth, burst }) =
+            within.filter(|_| carries_tcp(cluster.fabric))
+        {
             // The path crosses the links of both hosts.
             cluster.fabric.wire = wire(bandwidth, latency / 2.0);
+            cluster.burst = three_digits(burst) as u64;
         }
     }
     for network in layout.networks.iter_mut().filter(|network| carries_tcp(network.fabric)) {

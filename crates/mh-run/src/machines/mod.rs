@@ -71,6 +71,8 @@ pub struct Machines {
     pub queue: Option<Arc<Queue>>,
     /// Whether only Slurm may reach the offered hosts: it has granted them, or it would.
     pub(crate) are_slurms: bool,
+    /// An offered host that the job has not been granted.
+    trespass: Option<HostId>,
     /// What `platform` was laid out from, unless it is SimGrid's.
     layout: Option<System>,
     /// The hosts whose load the user has stated, which no probe overrides.
@@ -107,7 +109,7 @@ impl Machines {
         if let Some(placement) = placement {
             machines.place(placement)?;
         }
-        machines.keep_within_slurms_grant();
+        machines.keep_within_slurms_grant(request);
         machines.are_slurms |= request.is_for_queue(config);
         Ok(machines)
     }

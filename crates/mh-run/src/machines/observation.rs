@@ -49,6 +49,7 @@ impl Machines {
     /// Those that Slurm has granted need no probe.
     pub fn observe(&mut self, probe: Probe<'_>, warnings: &mut Diagnostics) -> Result<()> {
         self.check_distinct()?;
+        self.check_granted()?;
         if self.are_slurms {
             return Ok(());
         }

@@ -141,6 +141,7 @@ impl Machines {
             unreachable,
             queue,
             are_slurms: false,
+            trespass: None,
             layout,
             assumed,
         }

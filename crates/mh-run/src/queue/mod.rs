@@ -50,6 +50,13 @@ impl MachineRequest {
             return Ok(());
         }
         let mut options = options.or(config.queue.clone());
+        if let Some(option) = options.redirection() {
+            let error =
+                Diagnostic::error(format!("`{option}` would hide the job's streams from us"));
+            return Err(error
+                .help("redirect those of `mhstarter run` instead, as in `>FILE`")
+                .into());
+        }
         options.partition = options.partition.or_else(|| env::var("SBATCH_PARTITION").ok());
         let site = Site::read(options.partition.as_deref()).map_err(explained)?;
         self.queue = Some(Arc::new(Queue { site, options }));

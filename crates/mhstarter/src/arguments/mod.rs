@@ -37,9 +37,13 @@ fn hint_at_separator(error: &mut clap::Error, command: &clap::Command) {
     if error.kind() == clap::error::ErrorKind::UnknownArgument
         && used.is_some_and(|used| used.get_positionals().any(clap::Arg::is_last_set))
         && let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg)
-        && !word.starts_with('-')
     {
-        let tip = format!("a program and its arguments come last, after `--`, as in `-- {word}`");
+        let tip = match word.starts_with('-') {
+            true => format!("`run` passes an option to the launcher as `--launcher-arg {word}`"),
+            false => {
+                format!("a program and its arguments come last, after `--`, as in `-- {word}`")
+            }
+        };
         error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
     }
 }

@@ -11,7 +11,7 @@ use crate::NOT_STARTED;
 use crate::arguments::launcher::Numbered;
 use crate::output::{Console, Result};
 
-/// Has a copy of this command do the run, and returns once that has made its plan.
+/// Has a copy of this command do the run, and returns once that is starting the ranks.
 pub fn detach(console: &mut Console) -> Result<u8> {
     let supervisor = |number: u32| {
         let mut command = Command::new(env::current_exe()?);

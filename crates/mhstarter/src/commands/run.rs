@@ -21,6 +21,7 @@ pub fn run(arguments: &Run, console: &mut Console) -> Result<u8> {
         return super::detach::detach(console);
     }
     let mut scenario = load(&arguments.observed, console)?;
+    scenario.forwarded_variables = arguments.launch.options().forwarded_variables;
     scenario.check_startable()?;
     look_around(&mut scenario, &arguments.observed.probing, console)?;
     if let Some(queue) = &scenario.machines.queue {
@@ -59,13 +60,20 @@ fn attempt(
         return console.print(launch.to_string().trim_end()).map(|()| Ok(0));
     }
 
-    console.detached.as_mut().map(Detached::begin).transpose()?;
+    console.detached.as_mut().map(Detached::take_charge).transpose()?;
     let (outcome, elapsed, mut record) = thread::scope(|scope| {
-        let record = scope.spawn(|| scenario.record(&plan.best));
-        let (start, outcome) = (Instant::now(), launch.run());
+        // If we are killed, this is all that the history will have. A failure is reported below.
+        let record = scope.spawn(|| {
+            let record = scenario.record(&plan.best);
+            let _ = scenario.remember(&record);
+            record
+        });
+        let begin =
+            || console.warnings.extend(console.detached.as_ref().and_then(|it| it.begin().err()));
+        let (start, outcome) = (Instant::now(), launch.run_and_tell(begin));
         (outcome, start.elapsed(), record.join().expect("a panic ends the process"))
     });
-    let outcome = match outcome {
+    let outcome = match outcome.inspect_err(|_| scenario.forget(&record)) {
         Ok(outcome) => outcome,
         Err(error) => return Ok(Err(error)),
     };

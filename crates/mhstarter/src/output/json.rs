@@ -151,6 +151,7 @@ pub fn history(runs: &[Run]) -> Value {
             "launcher": run.launcher,
             "ranks": run.ranks,
             "hosts": run.hosts,
+            "job": run.job.as_ref().map(|job| job.id),
             "predicted": predicted(Prediction { startup: run.startup, run: run.running }),
             "measured": run.measured.map(|it| json!({ "total_s": it.total, "exit_code": it.exit_code })),
         })

@@ -9,7 +9,7 @@ const PING: &str = r#"<CodeBlock time="1s"/><If test="rank == 0"><Send to="1" di
 /// Of format 1: `a1` and `a2` are near one another, and `b1` is far and twice as fast.
 fn measured(user: User) -> User {
     let host = |name: &str, speed: f64| json!({ "name": name, "speed": speed });
-    let path = |latency: f64, bandwidth: f64| json!({ "latency": latency, "bandwidth": bandwidth });
+    let path = |latency: f64, bandwidth: f64| json!({ "latency": latency, "bandwidth": bandwidth, "burst": 0 });
     let near =
         json!({ "hosts": [host("a1", 4.1e9), host("a2", 3.95e9)], "within": path(2e-4, 1e7) });
     let content = json!({
@@ -52,6 +52,18 @@ fn the_written_system_predicts_offline_what_the_measurements_do() {
     assert_mentions(&user.read("lab.metapl"), &[r#"name="a[1-2],new""#, r#"speed="2""#]);
     let offline = plan(&user, "--system lab.metapl --offline --place b1,a2");
     assert_close(run_time(&offline), run_time(&plan(&user, "--place b1,a2")), 1e-9);
+}
+
+#[test]
+fn a_later_setup_of_fewer_hosts_hides_nothing_of_an_earlier_one() {
+    let user = measured(User::with_app(PING, ""));
+    let sites = json!([{ "hosts": [{ "name": "a1", "speed": 1e9 }, { "name": "c1", "speed": 3e9 }], "within": null }]);
+    let content = json!({ "taken": 6, "reference": 1e9, "survey": { "sites": sites, "crossings": [] }, "startups": [] });
+    let stored = json!({ "version": 1, "content": content });
+    user.write(".local/state/mhstarter/calibration/later.json", stored.to_string());
+    let hosts = user.json("mhstarter status --host b1,c1")["hosts"].clone();
+    assert_eq!([&hosts[0]["speed"], &hosts[1]["speed"]], [2, 3]);
+    assert!(plan(&user, "--place a1,c1")["predicted"]["startup_s"].as_f64() > Some(4.0));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Situations that have broken other launchers.
 
-use crate::support::{MHSTARTER, User, assert_mentions, placement};
+use std::fs;
+
+use crate::support::{LAB, MHSTARTER, User, app, assert_mentions, placement};
 use crate::testbed::{Testbed, reported_hosts};
 
 const PLAN: &str = "mhstarter plan app.metapl --offline";
@@ -49,5 +51,33 @@ fn a_dead_host_is_planned_around_under_each_mpi() {
         let output = testbed.verb(&["front", "sh", "-c", &format!("{MHSTARTER} {run} 2>errors")]);
         assert_mentions(&testbed.front("cat", "errors"), &["planning again without h9"]);
         assert_eq!(reported_hosts(&output).len(), 2);
+    }
+}
+
+#[test]
+fn no_host_is_reached_behind_slurms_back() {
+    let user = User::with_app(r#"<CodeBlock time="100s / size"/>"#, "");
+    user.write("lab.metapl", LAB);
+    let job = "SLURM_JOB_ID=1 SLURM_JOB_NODELIST=h[2-3] SLURM_JOB_CPUS_PER_NODE='1(x2)' mhstarter";
+    let plan = user.json(&format!("{job} plan app.metapl --system lab.metapl"));
+    assert_eq!((&*placement(&plan), &plan["launcher"]), ("h2,h3", &"slurm".into()));
+    let words = ["not granted `h4`"];
+    user.is_refused(&format!("{job} run app.metapl --offline --host h2,h4 -- true"), 125, &words);
+}
+
+#[test]
+#[ignore = "needs root, cgroup v1, OpenSSH and Open MPI"]
+fn what_only_another_host_can_tell_still_reaches_the_user() {
+    let testbed = Testbed::up(1);
+    fs::write(testbed.path("app.metapl"), app("", "")).unwrap();
+    for (options, status, words) in [
+        ("-- echo result >/dev/full", 1, "No space left"),
+        ("--detach -- ./nonesuch", 125, "nonesuch"),
+    ] {
+        let line = format!("{MHSTARTER} run app.metapl --place h1 2>&1 {options}; echo status $?");
+        assert_mentions(
+            &testbed.verb(&["front", "sh", "-c", &line]),
+            &[&format!("status {status}\n"), words],
+        );
     }
 }

@@ -36,8 +36,10 @@ fn cancelling_stops_the_ranks_of_that_run_alone() {
 fn a_killed_supervisor_takes_its_ranks_along_and_is_reported() {
     let user = user();
     user.gets(&format!("{DETACH} {WAITER}; {BEGUN}"));
+    user.gets("until mhstarter history | grep -q app; do sleep 0.02; done");
     user.gets(&format!("kill -s KILL $(cut -d ' ' -f 4 /proc/$(cat rank)/stat); {GONE}"));
     user.is_refused("mhstarter follow", 125, &["was killed"]);
+    assert_eq!(user.json("mhstarter history")["runs"][0]["ranks"], 1);
 }
 
 #[test]

@@ -20,8 +20,8 @@ fn runs(user: &User, arguments: &str) -> Vec<Value> {
 
 #[test]
 fn a_past_run_corrects_the_next_prediction_and_other_sizes() {
-    let user = user(r#"<CodeBlock time="n * 100s"/>"#, SLEEPER);
-    assert_close(run_time(&user.json(PLAN)), 100.0, 1e-9);
+    let user = user(r#"<CodeBlock time="n * 0.1s"/>"#, SLEEPER);
+    assert_close(run_time(&user.json(PLAN)), 0.1, 1e-9);
     user.gets(RUN);
     let measured = runs(&user, "")[0]["measured"]["total_s"].as_f64().unwrap();
 
@@ -29,8 +29,15 @@ fn a_past_run_corrects_the_next_prediction_and_other_sizes() {
     assert_close(plan["predicted"]["total_s"].as_f64().unwrap(), measured, 1e-3);
     assert_close(run_time(&user.json(&format!("{PLAN} -D n=3"))), 3.0 * run_time(&plan), 1e-9);
     assert_mentions(&user.gets(PLAN), &["Corrected by 1 past run"]);
-    assert_close(run_time(&user.json(&format!("{PLAN} --offline"))), 100.0, 1e-9);
+    assert_close(run_time(&user.json(&format!("{PLAN} --offline"))), 0.1, 1e-9);
     assert!(!user.gets(&format!("{PLAN} -- sleep 9")).contains("Corrected"));
+}
+
+#[test]
+fn a_run_that_finds_nothing_to_do_misleads_no_plan() {
+    let user = user(r#"<CodeBlock time="1h"/>"#, "");
+    user.gets(&format!("{RUN} -- true; {RUN} -- true"));
+    assert!(!user.gets(&format!("{PLAN} -- true")).contains("Corrected"));
 }
 
 #[test]
@@ -50,8 +57,10 @@ fn failures_and_assumptions_are_listed_but_teach_nothing() {
 
 #[test]
 fn no_secret_is_kept_and_nobody_else_can_look() {
-    let user = user(r#"<CodeBlock time="1s"/>"#, "");
-    user.gets(&format!("KEY=hunter1 {RUN} -x KEY -x OTHER=hunter2 -- true hunter3"));
+    let pin = r#"<Mapping><Executable path="true"><Environment name="PIN" value="{{n}}"/></Executable></Mapping>"#;
+    let user = user(r#"<CodeBlock time="1s"/>"#, pin);
+    user.gets(&format!("KEY=hunter1 {RUN} -D n=4711 -x KEY -x OTHER=hunter2 -- true hunter3"));
+    assert_eq!(runs(&user, "")[0]["settings"]["n"], "...");
     assert!(!user.gets("cat .local/state/mhstarter/history/*/*").contains("hunter"));
     assert_eq!(user.gets("stat -c %a .local/state/mhstarter"), "700\n");
 }
@@ -72,8 +81,8 @@ fn a_run_of_format_1_opens_beside_a_damaged_one() {
     user.write(
         ".local/state/mhstarter/history/a/1.json",
         r#"{"version":1,"content":{"requested":86400.5,"description":"/w/a.metapl",
-        "settings":[["n","5"]],"launcher":"ssh","ranks":3,"hosts":"h[1-3]","startup":1.0,"running":8.0,
-        "basis":{"experience":{"calibrated":null,"correction":{"computing":1.0,"startup":1.0},"runs":0},
+        "settings":[["n","5"]],"case":"a","circumstances":"b","launcher":"ssh","ranks":3,"hosts":"h[1-3]","startup":1.0,"running":8.0,
+        "basis":{"experience":{"is_calibrated":false,"correction":{"computing":1.0,"startup":1.0},"runs":0},
         "computing":7.0},"measured":{"total":10.0,"exit_code":0,"ended":86411.0},"job":null}}"#,
     );
     let listing = user.gets("TZ=UTC0 mhstarter history");

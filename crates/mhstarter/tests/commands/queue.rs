@@ -92,8 +92,8 @@ impl Cluster {
 
     fn types(&self, line: &str) -> Finished {
         let script = format!(
-            "PATH=$(dirname {MHSTARTER}):$PATH; timeout 150 bash -c \"$0\" >.output 2>.errors; \
-             printf '%s\\0' $? \"$(<.output)\" \"$(<.errors)\""
+            "PATH=$(dirname {MHSTARTER}):$PATH; timeout 150 bash -c \"$0\" >/run/output 2>/run/errors; \
+             printf '%s\\0' $? \"$(</run/output)\" \"$(</run/errors)\""
         );
         let answer = self.testbed.verb(&["front", "bash", "-c", &script, line]);
         let [code, output, errors] =
@@ -275,8 +275,8 @@ fn a_job_outlives_us_and_leaves_no_rank_when_it_ends() {
 #[ignore = "needs root, cgroup v1, Open MPI and Slurm"]
 fn detached_jobs_enter_the_history_and_three_true_predictions_earn_a_limit() {
     let cluster = Cluster::up(1);
-    cluster.write("app.metapl", &app(r#"<CodeBlock time="4s"/>"#, ""));
-    cluster.write("input", "4");
+    cluster.write("app.metapl", &app(r#"<CodeBlock time="5s"/>"#, ""));
+    cluster.write("input", "5");
     let job = "-n 1 -- sh -c 'echo begun; sleep $(cat $0)' input";
     let script = |prefix: &str| cluster.gets(&format!("{prefix} {RUN} --dry-run {job}"));
     assert_eq!(cluster.gets(&format!("{RUN} --detach {job}")), "1");
@@ -287,6 +287,13 @@ fn detached_jobs_enter_the_history_and_three_true_predictions_earn_a_limit() {
     // Each run corrects the next prediction, so only a very unsteady machine needs many.
     cluster.awaits(&format!("{RUN} {job} && {RUN} --dry-run {job} | grep -q -- --time=00:11:00"));
     assert!(!script("echo more |").contains("--time="));
+    assert!(!cluster.gets(&format!("{RUN} --dry-run -x STEPS=9 {job}")).contains("--time="));
+    assert!(
+        !script(
+            "mkdir ../$$ && cp -p app.metapl input ../$$ && trap 'rm -r $PWD' EXIT && cd ../$$ &&"
+        )
+        .contains("--time=")
+    );
     cluster.write("input", "600");
     assert!(!script("").contains("--time="));
 

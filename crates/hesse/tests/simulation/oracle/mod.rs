@@ -37,6 +37,8 @@ pub struct Verdict {
     pub arrivals: Vec<f64>,
     /// The bytes over each link.
     pub carried: Vec<f64>,
+    /// Whether a burst ran out among messages of one moment, whose order nothing defines.
+    pub has_tie: bool,
 }
 
 struct Process {
@@ -87,6 +89,9 @@ struct World<'a> {
     transfers: Vec<Transfer>,
     arrivals: Vec<f64>,
     carried: Vec<f64>,
+    /// The bytes that each host had saved up, when, and whether it had any as that moment began.
+    buckets: Vec<(f64, f64, bool)>,
+    has_tie: bool,
 }
 
 pub fn simulate(platform: &Platform, jobs: &[Job]) -> Verdict {
@@ -100,15 +105,27 @@ pub fn simulate(platform: &Platform, jobs: &[Job]) -> Verdict {
     }
     let (now, postings, unmatched, transfers, arrivals) = Default::default();
     let carried = vec![0.0; platform.links.len()];
-    let mut world =
-        World { platform, jobs, now, processes, postings, unmatched, transfers, arrivals, carried };
+    let buckets = vec![(f64::INFINITY, -1.0, true); platform.hosts.len()];
+    let mut world = World {
+        platform,
+        jobs,
+        now,
+        processes,
+        postings,
+        unmatched,
+        transfers,
+        arrivals,
+        carried,
+        buckets,
+        has_tie: false,
+    };
     while world.processes.iter().any(|process| process.doing != Doing::Ended) {
         world.pass_time();
         (0..world.processes.len()).for_each(|process| world.run(process));
     }
     let of_job = |job| world.processes.iter().filter(|p| p.job == job).map(|p| p.times).collect();
     let times = (0..jobs.len()).map(of_job).collect();
-    Verdict { times, arrivals: world.arrivals, carried: world.carried }
+    Verdict { times, arrivals: world.arrivals, carried: world.carried, has_tie: world.has_tie }
 }
 
 impl World<'_> {
@@ -197,7 +214,20 @@ impl World<'_> {
         let sender = &self.processes[posting.process];
         let target = self.jobs[sender.job].placement[to as usize];
         let route = self.platform.route(sender.host, target).expect("all hosts are joined");
-        let (latency, bytes) = (rates::latency(self.platform, &route), bytes as f64 + 16.0);
+        let (latency, mut bytes) = (rates::latency(self.platform, &route), bytes as f64 + 16.0);
+        let port = self.platform.ports[sender.host as usize];
+        let burst = self.platform.clusters[port.cluster as usize].burst as f64;
+        if burst > 0.0 && sender.host != target {
+            let bandwidth =
+                port.up.map_or(1e300, |up| self.platform.links[up as usize].wire.bandwidth);
+            let (tokens, since, had_some) = &mut self.buckets[sender.host as usize];
+            let saved = (*tokens + (self.now - *since) * bandwidth).min(burst);
+            let is_same_moment = self.now - *since < 1e-9;
+            *had_some = if is_same_moment { *had_some } else { saved > 0.0 };
+            self.has_tie |= is_same_moment && *had_some && saved < bytes;
+            (*tokens, *since) = (saved - bytes, self.now);
+            bytes = (bytes - saved.max(0.0)).max(1.0);
+        }
         route.iter().for_each(|&link| self.carried[link as usize] += bytes);
         self.transfers.push(Transfer { send, route, latency, bytes });
     }

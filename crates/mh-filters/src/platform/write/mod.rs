@@ -24,6 +24,7 @@ pub struct Written {
     pub notes: Vec<String>,
 }
 
+const NO_BURST: &str = "the link's `burst` is left out";
 const SLOWED: &str = "load and fractional cores are written as a lower speed, which is exact only \
                       while all ranks of a host compute at once";
 const OUTLASTS: &str = "load that ends is written as lasting, because the speed file repeats";
@@ -187,6 +188,8 @@ impl<W: Write> Writer<'_, W> {
         }
         self.note(!processor.exact, SLOWED, host);
         self.note(processor.load_outlasts, OUTLASTS, host);
+        let cluster = &self.platform.clusters[self.platform.cluster_of(host) as usize];
+        self.note(cluster.burst > 0, NO_BURST, host);
         writeln!(self.out, "/>")
     }
 

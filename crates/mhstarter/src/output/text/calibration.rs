@@ -13,7 +13,9 @@ pub fn calibration(scenario: &Scenario, calibration: &Calibration) -> String {
     let names = |site: &Site| hostlist::abridged(site.hosts.iter().map(|host| host.name.as_str()));
     let row = |hosts: String, speed: String, path: Option<Path>| {
         let [latency, bandwidth] = path.map_or(["-", "-"].map(String::from), |path| {
-            [Seconds(path.latency).to_string(), format!("{}/s", Bytes(path.bandwidth))]
+            let burst = (path.burst > 0.0).then(|| format!(" after {}", Bytes(path.burst)));
+            let bandwidth = format!("{}/s{}", Bytes(path.bandwidth), burst.unwrap_or_default());
+            [Seconds(path.latency).to_string(), bandwidth]
         });
         [hosts, speed, latency, bandwidth]
     };

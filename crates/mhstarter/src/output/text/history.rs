@@ -23,6 +23,7 @@ pub fn history(runs: &[Run]) -> String {
         let name = Path::new(&run.description).file_name().unwrap_or_default().display();
         let settings = run.settings.iter().map(|(name, value)| format!(" -D {name}={value}"));
         let hosts = hostlist::expand(&run.hosts).unwrap_or_default();
+        let hosts = hostlist::abridged(hosts.iter().map(String::as_str));
         let [measured, error, status] =
             run.measured.map_or(["-", "", "-"].map(String::from), |it| {
                 let error = format!("{:+.0}%", (run.predicted() / it.total - 1.0) * 100.0);
@@ -33,7 +34,7 @@ pub fn history(runs: &[Run]) -> String {
             time.to_zoned_datetime(zone.clone()).strftime("%F %T").to_string(),
             format!("{name}{}", String::from_iter(settings)),
             run.ranks.to_string(),
-            hostlist::abridged(hosts.iter().map(String::as_str)),
+            run.job.as_ref().map_or(hosts, |job| format!("job {}", job.id)),
             Seconds(run.predicted()).to_string(),
             measured,
             error,

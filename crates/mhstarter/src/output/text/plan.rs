@@ -13,12 +13,7 @@ const NOTABLE_LOSS: f64 = 1.05;
 
 pub fn plan(scenario: &Scenario, plan: &Plan) -> String {
     let headline = headline(scenario, &plan.best, &describe(scenario, &plan.best));
-    let mut reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
-    if let Some((Correction { computing, startup }, runs)) = scenario.correction() {
-        let runs = Count(runs as u64, "past run");
-        reason +=
-            &format!("\nCorrected by {runs}: computing x{computing:.2}, start-up x{startup:.2}.");
-    }
+    let reason = format!("{}\n{}", plan.limit, effort(scenario, plan.statistics));
     let parts =
         [Some(headline), Some(comparison(scenario, plan)), curve::chart(plan), Some(reason)];
     Vec::from_iter(parts.into_iter().flatten()).join("\n\n")
@@ -77,5 +72,15 @@ pub(super) fn effort(scenario: &Scenario, statistics: Statistics) -> String {
     let Statistics { candidates, simulations, timed_out, .. } = statistics;
     let (candidates, launcher) = (Count(candidates, "candidate"), scenario.profile.launcher);
     let ending = if timed_out { ", until the budget ran out" } else { "" };
-    format!("Simulated {simulations} of {candidates} under the {launcher} launcher{ending}.")
+    let corrected =
+        scenario.correction().map_or(String::new(), |(Correction { computing, startup }, runs)| {
+            let (runs, digits) =
+                (Count(runs as u64, "past run"), if computing < 0.1 { 4 } else { 2 });
+            format!(
+                "\nCorrected by {runs}: computing x{computing:.digits$}, start-up x{startup:.2}."
+            )
+        });
+    format!(
+        "Simulated {simulations} of {candidates} under the {launcher} launcher{ending}.{corrected}"
+    )
 }

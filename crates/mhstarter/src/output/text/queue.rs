@@ -23,8 +23,7 @@ pub fn queue_plan(scenario: &Scenario, queue: &Queue, queued: &QueuePlan) -> Str
         ]
     };
     let heading = ["", "ranks", "nodes", "cores", "wait", "time", "ends in", ""].map(String::from);
-    let limit =
-        chosen.time_limit.map_or(String::new(), |limit| format!(", with the time limit {limit}"));
+    let limit = limit(chosen);
     format!(
         "{}\nWait: {} in the partition {}{limit}\n\n{}\n\n{}\n{}",
         headline(scenario, &plan.best, &describe(scenario, chosen)),
@@ -41,7 +40,11 @@ pub fn queue_announcement(scenario: &Scenario, size: &Size) -> String {
     let time = Seconds(size.candidate.prediction.total());
     let wait = size.wait.filter(|&wait| wait > 0.0);
     let wait = wait.map_or("no wait".to_owned(), |wait| format!("a wait of {}", Seconds(wait)));
-    format!("{}, predicted {time} after {wait}", describe(scenario, size))
+    format!("{}, predicted {time} after {wait}{}", describe(scenario, size), limit(size))
+}
+
+fn limit(size: &Size) -> String {
+    size.time_limit.map_or(String::new(), |limit| format!(", with the time limit {limit}"))
 }
 
 /// Why no quicker size was chosen.
