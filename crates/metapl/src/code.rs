@@ -35,6 +35,7 @@ pub struct Code {
     pub parameter_variables: Vec<(VariableId, Unit)>,
     /// The variables that the user has set, each with the text that would give it that value.
     pub settings: Vec<(String, String)>,
+    pub reference_speed: Option<f64>,
     pub mapping: Mapping,
 }
 

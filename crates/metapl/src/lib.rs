@@ -42,4 +42,4 @@ mod write;
 pub use description::Description;
 pub use expression::evaluate;
 pub use model::Model;
-pub use write::{schemas, write_system};
+pub use write::{Tag, schemas, write_system};

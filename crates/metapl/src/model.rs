@@ -31,6 +31,11 @@ impl Model {
         Some((hosts.word(), hosts.span()))
     }
 
+    /// The flops a second, by the gauge's kernel, of the machine on which its times were taken.
+    pub fn reference_speed(&self) -> Option<f64> {
+        self.code.reference_speed
+    }
+
     /// The text of each file that the programs depend on.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let files = [&self.document.root].into_iter().chain(&self.document.libraries);

@@ -1,6 +1,7 @@
 //! The variables directly under `Code`, which `-D` and `Parameter` may replace.
 
 use mh_model::Parameter;
+use mh_model::units::FLOPS_AT_SPEED_ONE;
 use mh_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +9,7 @@ use super::Checker;
 use super::parameters::Range;
 use crate::code::Statement;
 use crate::expression::{
-    self, Binding, Symbol, Syntax, Term, Text, Typed, Unit, VariableId, Varies,
+    self, Binding, Measure, Symbol, Syntax, Term, Text, Typed, Unit, VariableId, Varies,
 };
 use crate::report::alternatives;
 use crate::tree::{Attribute, Element};
@@ -28,6 +29,16 @@ pub(super) struct Globals {
 }
 
 impl<'d> Checker<'d, '_> {
+    pub(super) fn reference_speed(&mut self) -> Option<f64> {
+        let attribute = self.document.code()?.attribute("referenceSpeed")?;
+        let expression = attribute.expressions().first()?;
+        let speed = self.typing(&attribute.text).quantity(expression, Measure::Number)?;
+        if speed <= 0.0 {
+            self.report.error(attribute.span(), "a speed must be above zero", "leave it out");
+        }
+        Some(speed * FLOPS_AT_SPEED_ONE)
+    }
+
     pub(super) fn globals(&mut self, settings: &[Setting], ranges: &[Range<'d>]) -> Globals {
         let set: FxHashMap<_, _> = settings.iter().map(|s| (s.name.as_str(), &s.text)).collect();
         let chosen: FxHashMap<_, _> = ranges.iter().map(|r| (r.name.word(), r)).collect();

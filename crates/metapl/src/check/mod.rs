@@ -91,6 +91,7 @@ struct Checker<'d, 'r> {
 pub fn check(document: &Document, settings: &[Setting], report: &mut Report) -> Code {
     let ranges = parameters::ranges(document, settings, report);
     let mut checker = Checker::new(document, report);
+    let reference_speed = checker.reference_speed();
     let globals = checker.globals(settings, &ranges.variables);
     let global_count = checker.variables.len();
     let mapping = checker.mapping(ranges.rank_counts);
@@ -106,6 +107,7 @@ pub fn check(document: &Document, settings: &[Setting], report: &mut Report) -> 
         tasks,
         variables,
         global_count,
+        reference_speed,
         scope,
         places,
         split_count,

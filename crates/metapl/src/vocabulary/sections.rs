@@ -10,13 +10,19 @@ pub const CODE: &[ElementSpec] = &[
     element("MetaPL", "Describes a parallel program, its machines and what may be chosen.")
         .with(&[VERSION])
         .holding(&[("Code", Once), ("System", Once), ("Mapping", Many)]),
-    element("Code", "What the ranks do.").holding(&[
-        ("Variable", Many),
-        ("MPICommSplit", Many),
-        ("Task", Many),
-        ("Define", Many),
-        ("Include", Many),
-    ]),
+    element("Code", "What the ranks do.")
+        .with(&[optional(
+            "referenceSpeed",
+            Expression,
+            "The speed at which the times were taken, in 1e9 flops a second of the gauge's kernel.",
+        )])
+        .holding(&[
+            ("Variable", Many),
+            ("MPICommSplit", Many),
+            ("Task", Many),
+            ("Define", Many),
+            ("Include", Many),
+        ]),
     element("Task", "The statements that some or all ranks run.")
         .with(&[
             optional("name", Text, "The name by which Spawn, Wait and comm refer to it."),

@@ -55,6 +55,7 @@ impl Model {
             Some(Tag::new("Variable").with("name", name).with("value", values.remove(name)?))
         });
         Tag::new("Code")
+            .maybe("referenceSpeed", document.code().and_then(|code| code.word("referenceSpeed")))
             .holding(document.definitions().map(copy))
             .holding(undeclared)
             .holding(written)

@@ -118,7 +118,7 @@ fn exclusion(spec: &ElementSpec, Rivals { names: [a, b], required }: Rivals) -> 
 }
 
 fn documented(name: &'static str, doc: &'static str) -> Tag {
-    let documentation = Tag { text: Some(doc), ..Tag::new("xs:documentation") };
+    let documentation = Tag::new("xs:documentation").saying(doc);
     Tag::new(name).holding([Tag::new("xs:annotation").holding([documentation])])
 }
 

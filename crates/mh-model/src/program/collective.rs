@@ -4,7 +4,7 @@ use super::{Comm, Group};
 use crate::Rank;
 
 /// A collective operation, and so its algorithm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CollectiveKind {
     /// Bruck's dissemination of empty messages.
     Barrier,
