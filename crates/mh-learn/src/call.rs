@@ -23,6 +23,9 @@ pub struct Call {
 /// Tells a rank's pending operations apart. It may be used again once it is complete.
 pub type Request = u64;
 
+/// The request of every buffered send. It never completes, and nor does one that the program frees.
+pub const NEVER_AWAITED: Request = Request::MAX;
+
 /// What a call does. Peers are ranks of the whole application, and one with no peer is left out.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each variant describes its fields")]
@@ -32,7 +35,8 @@ pub enum Operation {
     /// Receives a message, and waits for it unless it has a request. Only one that has a request
     /// may not know its source or its tag yet.
     Receive { from: Option<Rank>, tag: Option<u32>, comm: Communicator, request: Option<Request> },
-    /// A wait or a test has found a request complete. If it was a receive, this is what came.
+    /// A wait or a test has found a request complete. If it was a receive, this is what came,
+    /// which is nothing if it was cancelled.
     Complete { request: Request, received: Option<(Rank, u32)> },
     /// `bytes` is one rank's block as MetaPL's `dim` counts it, and the mean of unequal ones.
     /// `root` is a place in `comm`. One that does not block counts where it begins.

@@ -6,7 +6,9 @@ mod write;
 
 pub use placement::{parse_placement, read_placement};
 pub use read::{MAX_TRACE_BYTES, Traces, parse};
-pub use write::{HOSTFILE, INDEX, PLATFORM, discard_draft, write};
+pub use write::{
+    HOSTFILE, INDEX, PLATFORM, Script, Visitor, discard_draft, for_each_post, write, write_script,
+};
 
 /// The settings under which SimGrid follows our timing model. Each goes after `--cfg=`.
 pub const SIMGRID_SETTINGS: [&str; 13] = [

@@ -3,6 +3,7 @@
 mod folder;
 mod pieces;
 mod rank;
+mod script;
 mod survey;
 
 use std::collections::BTreeSet;
@@ -16,6 +17,8 @@ use crate::platform::write::write_schedule;
 use crate::{Matches, WriteError};
 use folder::Draft;
 pub use folder::discard_draft;
+use script::Walked;
+pub use script::{Script, Visitor, for_each_post};
 use survey::Survey;
 
 /// The file that lists the trace of each rank.
@@ -38,8 +41,18 @@ pub fn write(
     matches: &Matches,
     folder: &Path,
 ) -> Result<Vec<String>, WriteError> {
-    assert_eq!(placement.len(), program.ranks() as usize, "each rank has a host");
-    let survey = Survey::new(program, matches)?;
+    write_script(platform, placement, &Walked(program, matches), folder)
+}
+
+/// Does what [`write()`] does, for actions from any source.
+pub fn write_script(
+    platform: &Platform,
+    placement: &[HostId],
+    script: &dyn Script,
+    folder: &Path,
+) -> Result<Vec<String>, WriteError> {
+    assert_eq!(placement.len(), script.ranks() as usize, "each rank has a host");
+    let survey = Survey::new(script)?;
     write_surveyed(platform, placement, &survey, folder).map_err(|error| match error {
         WriteError::Io(cause) => WriteError::Folder { path: folder.to_owned(), cause },
         other => other,
@@ -53,7 +66,7 @@ fn write_surveyed(
     folder: &Path,
 ) -> Result<Vec<String>, WriteError> {
     let mut draft = Draft::new(folder)?;
-    let ranks = 0..survey.program.ranks();
+    let ranks = 0..survey.script.ranks();
     let rank_file = |rank| format!("{RANKS_FOLDER}/{rank}.txt");
 
     let written =

@@ -9,9 +9,10 @@ use mh_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use super::pieces::{EAGER_LIMIT, pieces};
+use super::script::for_each_post;
 use super::survey::{Channel, Survey};
+use crate::WriteError;
 use crate::trace::{ANY_SOURCE, ANY_SOURCE_PENDING, ANY_TAG, SIGNATURE};
-use crate::{WriteError, walk};
 
 const THREADS: &str = "SimGrid has one thread for each rank, so work on several threads takes as \
                        long as if each had a core";
@@ -84,7 +85,7 @@ pub fn write(
         received: FxHashMap::default(),
         probing: false,
     };
-    walk(survey.program, rank, survey.matches).try_for_each(|action| writer.action(action?))?;
+    survey.script.play(rank, &mut |action| writer.action(action))?;
     Ok(writeln!(writer.out, "{rank} finalize")?)
 }
 
@@ -143,21 +144,10 @@ impl<W: Write> Writer<'_, W> {
 
     fn expand(&mut self, collective: &Collective) -> Result<(), WriteError> {
         let tag = self.survey.tag((collective.comm, None));
-        let (mut step, mut posts) = (0, Vec::new());
-        while collective.step(step, |post| posts.push(post)) {
-            let count = posts.len();
-            for (number, post) in (1..).zip(posts.drain(..)) {
-                let end = if number == count { Completion::Blocking } else { Completion::Paired };
-                match post {
-                    Post::Send(to, bytes) => self.send(to, tag, bytes, end, Pending::Any)?,
-                    Post::Receive(from) => {
-                        self.receive(Some(from), Some(tag), end, Pending::Any)?
-                    }
-                }
-            }
-            step += 1;
-        }
-        Ok(())
+        for_each_post(collective, |post, end| match post {
+            Post::Send(to, bytes) => Ok(self.send(to, tag, bytes, end, Pending::Any)?),
+            Post::Receive(from) => self.receive(Some(from), Some(tag), end, Pending::Any),
+        })
     }
 
     fn send(

@@ -2,13 +2,14 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use mh_model::program::{Action, Cause, Collective, CollectiveKind, Comm, MAX_TAG};
-use mh_model::{Fault, Program, Rank};
+use mh_model::program::{Action, Cause, Collective, CollectiveKind, Comm, MAX_TAG, Site};
+use mh_model::{Fault, Rank};
 use rustc_hash::FxHashMap;
 
 use super::pieces::{MAX_MESSAGE, MAX_PLAIN, Piece, pieces};
+use super::script::Script;
+use crate::WriteError;
 use crate::traffic::for_each_send;
-use crate::{Matches, walk};
 
 /// The collectives that SimGrid carries out as we do.
 const NATIVE: [CollectiveKind; 9] = [
@@ -31,8 +32,7 @@ pub type Channel = (Rank, Rank, u32);
 
 /// The result of walking through every rank once.
 pub struct Survey<'a> {
-    pub program: &'a Program,
-    pub matches: &'a Matches,
+    pub script: &'a dyn Script,
     /// A size that every receive can state.
     pub capacity: Piece,
     /// The messages that are cut, each with its place in its channel and its number of pieces.
@@ -47,10 +47,9 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(program: &'a Program, matches: &'a Matches) -> Result<Self, Fault> {
+    pub fn new(script: &'a dyn Script) -> Result<Self, WriteError> {
         let mut survey = Self {
-            program,
-            matches,
+            script,
             capacity: Piece(0),
             cut: FxHashMap::default(),
             mixes_lanes: false,
@@ -65,7 +64,7 @@ impl<'a> Survey<'a> {
         }
         if survey.capacity.0 > MAX_PLAIN {
             survey.capacity = Piece::LARGEST;
-            (0..program.ranks()).try_for_each(|rank| survey.find_cuts(rank))?;
+            (0..script.ranks()).try_for_each(|rank| survey.find_cuts(rank))?;
         }
         Ok(survey)
     }
@@ -85,12 +84,11 @@ impl<'a> Survey<'a> {
 
     /// Finds the largest size and tag, and the collectives that all ranks call alike. Returns
     /// the last communicator in use.
-    fn measure(&mut self) -> Result<Comm, Fault> {
+    fn measure(&mut self) -> Result<Comm, WriteError> {
         let (mut last_comm, mut first_calls) = (Comm::WORLD, None);
-        for rank in 0..self.program.ranks() {
+        for rank in 0..self.script.ranks() {
             let mut calls: [DefaultHasher; NATIVE.len()] = Default::default();
-            let mut actions = walk(self.program, rank, self.matches);
-            while let Some(action) = actions.next().transpose()? {
+            self.script.play(rank, &mut |action| {
                 let bytes = match action {
                     Action::Send { bytes, .. } => bytes,
                     Action::Collective(collective) => self.tally(&collective, &mut calls),
@@ -98,15 +96,16 @@ impl<'a> Survey<'a> {
                 };
                 if bytes > MAX_MESSAGE {
                     let limit = format!("a trace cannot hold over {MAX_MESSAGE:e} bytes a message");
-                    let (site, cause) = (actions.site(), Cause::Limit(limit));
-                    return Err(Fault { site, rank: Some(rank), cause, values: Vec::new() });
+                    let (site, cause) = (Site::default(), Cause::Limit(limit));
+                    return Err(Fault { site, rank: Some(rank), cause, values: Vec::new() }.into());
                 }
                 self.capacity.0 = self.capacity.0.max(bytes);
                 if let Some((comm, tag)) = lane(&action) {
                     last_comm = last_comm.max(comm);
                     self.tag_span = self.tag_span.max(tag.unwrap_or(0) + 2);
                 }
-            }
+                Ok(())
+            })?;
             let calls = calls.map(|hasher| hasher.finish());
             let first_calls = first_calls.get_or_insert(calls);
             (0..NATIVE.len())
@@ -133,23 +132,23 @@ impl<'a> Survey<'a> {
         largest
     }
 
-    fn renumber(&mut self) -> Result<(), Fault> {
-        for rank in 0..self.program.ranks() {
-            for action in walk(self.program, rank, self.matches) {
-                if let Some(lane) = lane(&action?) {
+    fn renumber(&mut self) -> Result<(), WriteError> {
+        for rank in 0..self.script.ranks() {
+            self.script.play(rank, &mut |action| {
+                if let Some(lane) = lane(&action) {
                     let next = self.renumbered.len() as u32;
                     self.renumbered.entry(lane).or_insert(next);
                 }
-            }
+                Ok(())
+            })?;
         }
         Ok(())
     }
 
-    fn find_cuts(&mut self, from: Rank) -> Result<(), Fault> {
+    fn find_cuts(&mut self, from: Rank) -> Result<(), WriteError> {
         let mut sent: FxHashMap<Channel, u64> = FxHashMap::default();
-        for action in walk(self.program, from, self.matches) {
-            let action = action?;
-            let Some(tag) = lane(&action).map(|lane| self.tag(lane)) else { continue };
+        self.script.play(from, &mut |action| {
+            let Some(tag) = lane(&action).map(|lane| self.tag(lane)) else { return Ok(()) };
             let native = matches!(&action, Action::Collective(it) if self.is_native(it));
             let mut send = |to, bytes| {
                 let place = sent.entry((from, to, tag)).or_default();
@@ -163,8 +162,8 @@ impl<'a> Survey<'a> {
                 Action::Collective(collective) if !native => for_each_send(&collective, send),
                 _ => {}
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }
 
