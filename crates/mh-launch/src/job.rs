@@ -80,7 +80,8 @@ impl Job {
 /// Values by variable name.
 pub(crate) type Environment = BTreeMap<String, String>;
 
-fn check_variable_name(name: &str) -> Result<(), LaunchError> {
+/// Fails unless a shell can set a variable of this name.
+pub fn check_variable_name(name: &str) -> Result<(), LaunchError> {
     let is_valid = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if is_valid { Ok(()) } else { Err(LaunchError::InvalidVariable(name.to_owned())) }

@@ -28,11 +28,12 @@ pub use claims::{Claim, Claims};
 pub use error::LaunchError;
 pub use executable::find_program;
 pub use host::{is_this_machine, this_machine};
-pub use job::Job;
+pub use job::{Job, check_variable_name};
 pub use launch::{Ending, Launch, Outcome};
-pub use mpi::{MpiLibrary, detect_kind};
+pub use mpi::{MpiLibrary, detect_kind, family as mpi_family, has_static_mpi};
 pub use probe::{
     MonitorError, ProbeError, ProbeFailure, ProbeOptions, Reading, ask_monitor, probe,
 };
+pub use scratch::is_plain as is_plain_path;
 pub use supervise::signals::tidy_on_signal;
 pub use tail::Tail;

@@ -111,6 +111,17 @@ pub fn detect_kind(path: &Path) -> Option<ProgramKind> {
     Some(if uses_mpi { ProgramKind::Mpi } else { ProgramKind::Plain })
 }
 
+/// Whether the executable at `path` has MPI's own code within it, and loads no MPI library.
+pub fn has_static_mpi(path: &Path) -> bool {
+    let is_within = |mut file: ElfFile| {
+        let is_alone = linked_libraries(&mut file).ok()?.is_empty();
+        let (symbols, names) = file.symbol_table().ok()??;
+        let mut defined = symbols.iter().filter(|symbol| !symbol.is_undefined());
+        Some(is_alone && defined.any(|it| names.get(it.st_name as usize).is_ok_and(is_mpi_init)))
+    };
+    open(path).and_then(is_within).unwrap_or(false)
+}
+
 type ElfFile = ElfStream<AnyEndian, File>;
 
 fn open(path: &Path) -> Option<ElfFile> {
@@ -126,7 +137,8 @@ fn linked_libraries(file: &mut ElfFile) -> Result<Vec<Option<MpiLibrary>>, Parse
     Ok(needed.iter().filter_map(|&offset| family(names.get(offset as usize).ok()?)).collect())
 }
 
-fn family(library: &str) -> Option<Option<MpiLibrary>> {
+/// Whether a shared library of this file name is MPI, and then which, if that is known.
+pub fn family(library: &str) -> Option<Option<MpiLibrary>> {
     LIBRARY_NAMES.iter().find(|(prefix, _)| library.starts_with(prefix)).map(|&(_, family)| family)
 }
 

@@ -55,7 +55,7 @@ fn base() -> PathBuf {
 }
 
 /// Whether `path` is absolute, and means itself to a shell, to ssh and in a URL.
-pub(crate) fn is_plain(path: &Path) -> bool {
+pub fn is_plain(path: &Path) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-".contains(c);
     path.is_absolute() && path.to_str().is_some_and(|text| text.chars().all(is_plain))
 }

@@ -12,6 +12,7 @@ use mh_launch::queue::{QueueError, QueueOptions, Site};
 use mh_model::Launcher;
 use mh_source::{Diagnostic, Diagnostics};
 
+pub(crate) use resources::Footprint;
 pub use sizing::{QueuePlan, Size};
 
 use crate::{Config, MachineRequest, Result};
@@ -71,6 +72,6 @@ impl Queue {
     }
 }
 
-fn explained(error: QueueError) -> Diagnostic {
+pub(crate) fn explained(error: QueueError) -> Diagnostic {
     Diagnostic::error(error.to_string())
 }

@@ -16,7 +16,7 @@ const MEMORY_MARGIN: f64 = 1.25;
 const RANK_OVERHEAD: f64 = 512.0 * 1024.0 * 1024.0;
 
 /// The hosts of a placement with the ranks of each, the fullest first.
-pub(super) struct Footprint<'a> {
+pub(crate) struct Footprint<'a> {
     machines: &'a Machines,
     placement: &'a [HostId],
     needs: Needs,

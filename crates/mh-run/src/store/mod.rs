@@ -23,6 +23,11 @@ pub fn state_folder(name: &str) -> Result<PathBuf, Diagnostic> {
     })
 }
 
+/// A folder for what can be worked out again, if there is a place for one. It need not exist yet.
+pub fn cache_folder(name: &str) -> Option<PathBuf> {
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("mhstarter").join(name))
+}
+
 /// Makes a folder, and any above it, that only the user can read.
 pub fn make_folder(folder: &Path) -> std::io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)

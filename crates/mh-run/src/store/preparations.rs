@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use etcetera::BaseStrategy;
 use mh_model::Application;
 use mh_model::platform::Host;
 use mh_plan::Prepared;
@@ -29,8 +28,7 @@ struct Entry {
 impl Preparations {
     /// The user's store, if there is a folder for one. It need not exist yet.
     pub fn open() -> Option<Self> {
-        let cache = etcetera::choose_base_strategy().ok()?.cache_dir();
-        Some(Self { folder: cache.join("mhstarter/prepared") })
+        Some(Self { folder: super::cache_folder("prepared")? })
     }
 
     pub fn find(&self, scenario: &Scenario) -> Option<Prepared> {
