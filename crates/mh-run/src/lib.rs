@@ -14,6 +14,7 @@ mod detached;
 mod explain;
 pub mod history;
 mod launcher;
+pub mod learn;
 mod machines;
 mod matches;
 mod output_file;

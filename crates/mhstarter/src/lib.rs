@@ -27,6 +27,7 @@ pub fn mhstarter() -> ExitCode {
         LauncherCommand::Run(arguments) => commands::run(&arguments, console),
         LauncherCommand::Plan(arguments) => commands::plan(&arguments, console).map(|()| 0),
         LauncherCommand::Status(arguments) => commands::status(&arguments, console).map(|()| 0),
+        LauncherCommand::Learn(arguments) => commands::learn(&arguments, console),
         LauncherCommand::Follow(arguments) => commands::follow(&arguments, console),
         LauncherCommand::Cancel(arguments) => commands::cancel(&arguments, console).map(|()| 0),
         LauncherCommand::History(arguments) => commands::history(&arguments, console).map(|()| 0),

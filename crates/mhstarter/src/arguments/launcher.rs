@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser};
 
+use super::learn::Learn;
 use super::shared::{LaunchArguments, MachineOptions, QueueArguments, ScenarioOptions};
 use super::values;
 
@@ -34,6 +35,13 @@ pub enum LauncherCommand {
     #[command(after_help = "Example:
   mhstarter setup app.metapl --hostfile hosts --vary n=2000,4000")]
     Setup(Setup),
+    /// Write a model from a few trial runs, each in a copy of the working folder
+    #[command(after_help = "Examples:
+  mhstarter learn -o app.metapl --vary n=400,600,800 -- ./jacobi {{n}} 10 100
+  mhstarter learn -o app.metapl --ranks 1,8,27 --leave-out .git -- ./solver input
+  mhstarter learn --trace traces --ranks 4 -- ./solver input")]
+    #[command(mut_arg("timeout", |timeout| timeout.help("Stop each trial after this long")))]
+    Learn(Learn),
     /// Show past runs, with the predicted time beside the measured one
     #[command(after_help = "Examples:
   mhstarter history

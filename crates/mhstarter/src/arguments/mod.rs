@@ -2,6 +2,7 @@
 
 pub mod language;
 pub mod launcher;
+pub mod learn;
 mod shared;
 mod values;
 

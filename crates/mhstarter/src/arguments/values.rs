@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mh_model::MAX_RANKS;
-use mh_model::units::parse_duration;
+use mh_model::units::{self, Dimension, parse_duration};
 
 /// One of `all`, by its name in any letter case.
 pub fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
@@ -43,6 +43,14 @@ pub fn duration(text: &str) -> Result<Duration, &'static str> {
 pub fn amount(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().parse().ok().filter(|amount| (0.0..f64::INFINITY).contains(amount));
     number.ok_or("write a number that is not negative")
+}
+
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
+    let number = text.trim_end_matches(char::is_alphabetic);
+    match (amount(number), units::find(&text[number.len()..])) {
+        (Ok(number), Some((Dimension::Size, worth))) => Ok((number * worth) as u64),
+        _ => Err("write a size with its unit, such as `500MB` or `4GiB`"),
+    }
 }
 
 pub fn share(text: &str) -> Result<f64, &'static str> {

@@ -8,6 +8,7 @@ mod detached;
 mod history;
 mod hosts;
 mod launchers;
+mod learn;
 mod manual;
 mod observing;
 mod outputs;

@@ -45,7 +45,7 @@ fn the_commands_on_examples_work() {
 #[test]
 fn the_reference_names_every_option() {
     let (user, page) = (User::new(), fs::read_to_string(repository("docs/commands.md")).unwrap());
-    let launcher = ["run", "plan", "status", "setup", "history", "follow", "cancel"]
+    let launcher = ["run", "plan", "status", "setup", "learn", "history", "follow", "cancel"]
         .map(|name| format!("mhstarter {name}"));
     let language = ["check", "simulate", "convert", "replay"].map(|name| format!("metapl {name}"));
     for command in launcher.iter().chain(&language) {

@@ -3,6 +3,7 @@
 mod calibration;
 mod curve;
 mod history;
+mod learn;
 mod plan;
 mod queue;
 mod simulation;
@@ -18,6 +19,7 @@ use mh_run::Scenario;
 
 pub use calibration::calibration;
 pub use history::history;
+pub use learn::{findings, trial_progress};
 pub use plan::{announcement, plan};
 pub use queue::{queue_announcement, queue_plan, queue_reason};
 pub use simulation::simulation;
