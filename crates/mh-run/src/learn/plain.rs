@@ -17,8 +17,6 @@ const LOG: &str = "loaded";
 const RESOLUTION: f64 = 0.03;
 /// The share of a rank's CPU time that it may lose to load that the probe did not see.
 const NOISE: f64 = 0.1;
-/// Idle time counts if it is this many times what could be in doubt.
-const CERTAINTY: f64 = 3.0;
 
 /// Has each rank of `command` leave its times in `folder`.
 pub fn timed(command: Command, folder: &Path) -> Command {
@@ -71,10 +69,11 @@ fn parse(times: &str) -> Option<(f64, f64)> {
     Some((end - start, user + system))
 }
 
-/// A rank that shares its core with others may have been waiting for that instead.
+/// How long a rank has waited for a shared core is a guess, so what remains must exceed that.
 fn idle(time: f64, computed: f64, sharers: f64) -> f64 {
-    let doubt = computed * (sharers - 1.0).max(NOISE / CERTAINTY);
-    Some(time - computed).filter(|&gap| gap > RESOLUTION + CERTAINTY * doubt).unwrap_or(0.0)
+    let queuing = computed * (sharers - 1.0).max(0.0);
+    let rest = time - computed - queuing;
+    if rest > RESOLUTION + NOISE * computed + queuing { rest } else { 0.0 }
 }
 
 #[cfg(test)]
@@ -94,5 +93,6 @@ mod tests {
     fn waiting_for_a_core_is_not_idling() {
         assert_eq!([idle(3.0, 1.0, 0.5), idle(1.05, 1.0, 0.5)], [2.0, 0.0]);
         assert_eq!([idle(4.0, 1.0, 4.0), idle(4.0, 0.0, 4.0)], [0.0, 4.0]);
+        assert_eq!([idle(2.5, 1.0, 2.0), idle(9.0, 1.0, 2.0)], [0.0, 7.0]);
     }
 }
