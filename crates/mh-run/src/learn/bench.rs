@@ -134,7 +134,7 @@ impl<'a> Bench<'a> {
             fs::create_dir(&notes).map_err(during("make the trial's folder"))?;
             self.mirror.build()?;
             let mut job = self.job(command.clone(), &placement, &notes);
-            let was_spinning = self.is_mpi() && job.is_crowded && !self.can_yield();
+            let was_spinning = self.is_mpi() && self.is_spinning(&placement);
             let limit = allowance.limit(was_spinning);
             job.timeout = Some(self.lesson.launch.timeout.map_or(limit, |most| most.min(limit)));
             let End { status, elapsed } = self.run(job, &placement)?;
@@ -179,8 +179,16 @@ impl<'a> Bench<'a> {
         self.wish.settle(self.is_mpi(), self.library(), self.machines)
     }
 
-    fn can_yield(&self) -> bool {
-        self.launcher() == Launcher::OpenMpi || self.library() == Some(MpiLibrary::OpenMpi)
+    /// Whether MPI's ranks wait for cores that others hold. Only Open MPI's yield, and other
+    /// people's processes do not return the favour.
+    fn is_spinning(&self, placement: &[HostId]) -> bool {
+        let yields =
+            self.launcher() == Launcher::OpenMpi || self.library() == Some(MpiLibrary::OpenMpi);
+        placement.iter().any(|&id| {
+            let host = self.machines.platform.host(id);
+            let load = host.load_at(0.0);
+            load + ranks_on(id, placement) as f64 > host.cores.ceil() && (load >= 1.0 || !yields)
+        })
     }
 
     /// Its ranks leave what they measure in the folder `notes`.
@@ -244,8 +252,7 @@ impl<'a> Bench<'a> {
             (0..).zip(placement).map(|(rank, id)| (rank, id, self.machines.platform.host(*id)));
         let Nature::Mpi { library, is_sure } = self.nature else {
             for (rank, id, host) in hosts {
-                let neighbours = placement.iter().filter(|&other| other == id).count();
-                let call = plain::call(notes, rank, host, neighbours);
+                let call = plain::call(notes, rank, host, ranks_on(*id, placement));
                 profile.add_rank(rank, host.speed, iter::once(call))?;
             }
             self.nature = Nature::Plain;
@@ -297,6 +304,10 @@ impl<'a> Bench<'a> {
         }
         Ok(())
     }
+}
+
+fn ranks_on(host: HostId, placement: &[HostId]) -> usize {
+    placement.iter().filter(|&&other| other == host).count()
 }
 
 /// The file of the first command's program. Fails if one of them is missing or cannot be recorded.
