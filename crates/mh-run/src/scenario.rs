@@ -29,6 +29,8 @@ pub struct Scenario {
     pub(crate) mpi: Option<MpiSign>,
     /// Replaces the `Executable`'s path and arguments.
     pub(crate) replacement: Option<Vec<String>>,
+    /// How many times as long the model's times are here as where they were taken.
+    pub(crate) pace: f64,
     /// What is known beyond the files and options, once it has been [recalled](Self::recall).
     pub(crate) experience: Option<Experience>,
 }
@@ -108,6 +110,7 @@ impl Scenario {
             constraints,
             mpi,
             replacement,
+            pace: 1.0,
             experience: None,
             forwarded_variables: Vec::new(),
         }

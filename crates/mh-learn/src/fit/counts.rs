@@ -20,6 +20,9 @@ const FAMILIES: [Family; 4] = [
 
 /// Tests for `Require`, each with its reason. Where failures follow a rule, so do the tests.
 pub fn requirements(working: &BTreeSet<u32>, failing: &[u32]) -> Vec<(String, String)> {
+    // A count that failed at some values is not to be chosen either, while there is any other.
+    let reliable = BTreeSet::from_iter(working.iter().copied().filter(|it| !failing.contains(it)));
+    let working = if reliable.is_empty() { working } else { &reliable };
     let (least, most) =
         (working.first().copied().unwrap_or(1), working.last().copied().unwrap_or(1));
     if least == most {
@@ -77,6 +80,7 @@ mod tests {
         assert_eq!(tests(&[1, 8, 27], &[]), "round(cbrt(size))^3 == size");
         assert_eq!(tests(&[1, 2, 3, 4], &[6, 8]), "size le 4");
         assert_eq!(tests(&[1, 2, 3, 6], &[4]), "size != 4");
+        assert_eq!(tests(&[1, 2, 3], &[3]), "log2(size) % 1 == 0");
         assert_eq!(tests(&[4], &[2]), "size == 4");
     }
 }

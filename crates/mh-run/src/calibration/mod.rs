@@ -12,6 +12,7 @@ use mh_source::{Diagnostic, Diagnostics};
 use serde::{Deserialize, Serialize};
 
 use crate::launcher::linked_library;
+use crate::machines::unless_alike;
 use crate::{Machines, Result, Scenario, store};
 
 /// The measurements of one set of hosts.
@@ -80,6 +81,8 @@ impl Scenario {
     /// Takes on what was measured of these hosts. Tells whether this launcher was timed there.
     pub(crate) fn adopt_calibration(&mut self) -> bool {
         let (calibration, name) = (self.machines.recall(), self.startup_name());
+        let learned = self.model.reference_speed().zip(calibration.as_ref());
+        self.pace = learned.map_or(1.0, |(there, here)| unless_alike(there / here.reference));
         let startups = calibration.iter().flat_map(|it| &it.startups);
         let Some(startup) = startups.into_iter().find(|startup| startup.name == name) else {
             return false;

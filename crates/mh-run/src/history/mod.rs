@@ -145,12 +145,14 @@ impl Scenario {
     }
 
     pub(crate) fn corrected(&self) -> Cow<'_, Self> {
-        self.correction().map_or(Cow::Borrowed(self), |(it, _)| Cow::Owned(self.scaled(it)))
+        let is_needed = |it: &Experience| it.runs > 0 || self.pace != 1.0;
+        let experience = self.experience.filter(is_needed);
+        experience.map_or(Cow::Borrowed(self), |it| Cow::Owned(self.scaled(it.correction)))
     }
 
     /// More work is simulated as slower cores, which the launcher's own work must not feel.
     fn scaled(&self, Correction { computing, startup }: Correction) -> Self {
-        let mut scaled = self.clone();
+        let (mut scaled, computing) = (self.clone(), computing * self.pace);
         scaled.machines.platform.hosts.iter_mut().for_each(|host| host.speed /= computing);
         let (profile, work) = (&mut scaled.profile, startup / computing);
         profile.delay *= startup;

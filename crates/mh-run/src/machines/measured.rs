@@ -72,11 +72,14 @@ fn speed_classes(mut speeds: Vec<f64>) -> impl Fn(f64) -> f64 {
     while let Some(&slowest) = rest.first() {
         let class;
         (class, rest) = rest.split_at(rest.partition_point(|&it| it <= slowest * ALIKE));
-        let middle = class[class.len() / 2];
-        let is_one = (1.0 / ALIKE..=ALIKE).contains(&middle);
-        classes.push((slowest, if is_one { 1.0 } else { three_digits(middle) }));
+        classes.push((slowest, unless_alike(class[class.len() / 2])));
     }
     move |speed| classes.iter().rfind(|class| class.0 <= speed).map_or(speed, |class| class.1)
+}
+
+/// A ratio of speeds, or 1 if it may be noise.
+pub fn unless_alike(ratio: f64) -> f64 {
+    if (1.0 / ALIKE..=ALIKE).contains(&ratio) { 1.0 } else { three_digits(ratio) }
 }
 
 /// A cluster for each group of `whole`'s hosts, and a network between each two.

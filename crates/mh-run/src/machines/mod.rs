@@ -19,6 +19,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use identity::address;
 pub use load::AssumedLoad;
+pub(crate) use measured::unless_alike;
 pub use observation::Probe;
 
 use crate::{Config, Queue, Result};

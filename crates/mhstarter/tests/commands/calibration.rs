@@ -67,6 +67,21 @@ fn a_later_setup_of_fewer_hosts_hides_nothing_of_an_earlier_one() {
 }
 
 #[test]
+fn times_from_a_machine_of_another_speed_carry_over() {
+    let user = measured(User::with_app(r#"<CodeBlock time="1s"/>"#, ""));
+    user.write(
+        "app.metapl",
+        user.read("app.metapl").replace("<Code>", r#"<Code referenceSpeed="12">"#),
+    );
+    let times =
+        ["a1", "b1", "a1 --offline"].map(|host| run_time(&plan(&user, &format!("--place {host}"))));
+    times
+        .iter()
+        .zip([3.0, 1.5, 1.0])
+        .for_each(|(&found, expected)| assert_close(found, expected, 1e-9));
+}
+
+#[test]
 fn declared_speeds_and_a_network_that_bypasses_tcp_stay() {
     let lab = r#"<System><Cluster name="c" kind="InfiniBand">
         <Node name="a1" speed="4"/><Node name="a2" speed="2"/></Cluster></System>"#;
