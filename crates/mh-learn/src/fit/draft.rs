@@ -10,7 +10,7 @@ use super::notation::{Notation, number};
 use super::pattern::Pattern;
 use super::profile::Role;
 use super::steps::{self, IRREGULAR, Step};
-use super::{Subject, Trial, counts, sections, task};
+use super::{Subject, Trial, coarse, counts, sections, task};
 
 /// How many steps may stay as they are, at each grain.
 const GRAINS: [usize; 5] = [24, 12, 8, 4, 0];
@@ -65,7 +65,7 @@ fn main_task(subject: &Subject, trials: &[&Trial], notes: &mut Vec<String>) -> T
     };
     let attempts = GRAINS.into_iter().map(|kept| match sites <= kept {
         true => (kept, write(&steps)),
-        false => (kept, write(&steps::coarsen(&steps, kept.min(GRAINS[1]), trials))),
+        false => (kept, write(&coarse::coarsen(&steps, kept.min(GRAINS[1]), trials))),
     });
     let mut attempts = attempts.skip_while(|(kept, task)| *kept > 0 && task.lines() > LONGEST);
     let (kept, task) = attempts.next().expect("the last grain is taken");

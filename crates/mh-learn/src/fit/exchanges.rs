@@ -4,7 +4,7 @@ use metapl::Tag;
 use mh_model::program::CollectiveKind;
 
 use super::Trial;
-use super::formula::{self, Fit, Noise};
+use super::formula::{self, Fit, Formula, Input, Noise};
 use super::notation::Notation;
 use super::pattern::{Grid, Pattern};
 use super::profile::Role;
@@ -25,17 +25,25 @@ pub struct Exchanges {
 pub struct Modelled<'a> {
     pub step: &'a Step,
     pub rounds: Vec<(&'a Trial, f64)>,
+    /// Those of the loop that it is in.
+    pub iterations: Option<&'a Formula>,
 }
 
 impl Modelled<'_> {
     /// The size with which the model sends all that was recorded, given the messages of a round.
     fn size(&self, messages: impl Fn(u32) -> f64) -> Fit {
+        self.size_beside(&[], messages)
+    }
+
+    fn size_beside(&self, counted: &[Input], messages: impl Fn(u32) -> f64) -> Fit {
+        let counted =
+            [counted, &self.iterations.map(Formula::variables).unwrap_or_default()].concat();
         let samples =
             self.rounds.iter().zip(&self.step.seen).filter_map(|(&(trial, rounds), seen)| {
                 let messages = rounds * messages(trial.profile.ranks());
                 (messages > 0.0).then_some((trial, seen.bytes / messages))
             });
-        formula::fit(&Vec::from_iter(samples), Noise::SIZES)
+        formula::fit_beside(&counted, &Vec::from_iter(samples), Noise::SIZES)
     }
 
     /// Whether its statements leave requests to wait for.
@@ -69,7 +77,9 @@ impl Exchanges {
         let Step { role, pattern, stage, .. } = *modelled.step;
         let Pattern::Shift { grid, axis, way, is_periodic } = pattern else { return Vec::new() };
         let equal = modelled.size(|ranks| pattern.edges(ranks).len() as f64);
-        let faces = modelled.size(|ranks| pattern.edges(ranks).iter().map(|edge| edge.1).sum());
+        let faces = modelled.size_beside(&[Input::Size, Input::Workers], |ranks| {
+            pattern.edges(ranks).iter().map(|edge| edge.1).sum()
+        });
         let are_faces = grid.dimensions > 1 && faces.score < FACES_PREFERRED * equal.score;
         let mut size = notation.bytes(if are_faces { &faces.formula } else { &equal.formula });
         if are_faces && faces.formula.terms.len() > 1 {

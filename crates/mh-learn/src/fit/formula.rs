@@ -1,6 +1,8 @@
 //! Short formulas in the rank count and the variables: sums of one or two products of powers and
 //! logarithms. Cross-validation chooses among them, and each complication has to earn its place.
 
+use std::collections::BTreeSet;
+
 use super::Trial;
 
 /// The relative scatter below which a better fit means nothing.
@@ -14,9 +16,20 @@ impl Noise {
     pub const COUNTS: Self = Self(0.002);
 }
 
-/// A unit of complexity must cut the error by this factor.
-const PRICE: f64 = 1.15;
+/// A unit of complexity must cut the error by this factor, which is higher where the samples are so
+/// few that chance alone would.
+const PRICES: [f64; 2] = [1.12, 1.3];
 const SECOND_TERM: f64 = 1.5;
+/// The same if the two differ only in the rank count, as the serial and the parallel part do.
+const SERIAL_PART: f64 = 1.0;
+/// The further complexity of a lesser term that would overtake the other as a variable grows.
+const OVERTAKING: f64 = 2.0;
+/// The same for an input whose effect is accounted for elsewhere, such as the steps of a loop.
+const COUNTED_TWICE: f64 = 3.0;
+/// So few rank counts are matched by chance, however many runs each has. They get only the shapes
+/// up to this complexity, and one of them in a formula.
+const FEW_COUNTS: usize = 3;
+const PLAIN: f64 = 2.0;
 const MOST_TERMS: usize = 3000;
 /// A second term is tried beside so many of the simplest terms, and of the best.
 const SIMPLEST: usize = 24;
@@ -40,7 +53,7 @@ const OF_SIZE: [Shape; 11] = [
     (6, true, 3.5),
     (12, false, 3.5),
 ];
-const OF_WORKERS: [Shape; 2] = [(-6, false, 1.5), (6, false, 2.0)];
+const OF_WORKERS: [Shape; 1] = [(-6, false, 2.0)];
 const OF_VARIABLE: [Shape; 13] = [
     (6, false, 1.0),
     (12, false, 1.0),
@@ -121,26 +134,14 @@ impl Formula {
         self.terms.iter().all(|term| term.factors.is_empty())
     }
 
+    pub fn variables(&self) -> Vec<Input> {
+        let inputs = self.terms.iter().flat_map(|term| &term.factors).map(|factor| factor.input);
+        inputs.filter(|input| matches!(input, Input::Variable(_))).collect()
+    }
+
     pub fn times(mut self, factor: f64) -> Self {
         self.terms.iter_mut().for_each(|term| term.coefficient *= factor);
         self
-    }
-
-    /// The quotient, if `divisor` is one product of powers.
-    pub fn over(&self, divisor: &Self) -> Option<Self> {
-        let [Term { coefficient, factors }] = &divisor.terms[..] else { return None };
-        let mut quotient = self.clone().times(1.0 / coefficient);
-        for term in &mut quotient.terms {
-            for &Factor { input, sixths, has_logarithm } in factors {
-                match term.factors.iter_mut().find(|it| it.input == input) {
-                    _ if has_logarithm => return None,
-                    Some(factor) => factor.sixths -= sixths,
-                    None => term.factors.push(Factor { input, sixths: -sixths, has_logarithm }),
-                }
-            }
-            term.factors.retain(|factor| factor.sixths != 0 || factor.has_logarithm);
-        }
-        Some(quotient)
     }
 }
 
@@ -151,9 +152,40 @@ struct Candidate {
     values: Vec<f64>,
 }
 
+impl Candidate {
+    fn sum(&self) -> f64 {
+        self.values.iter().sum()
+    }
+
+    /// Its factor in the rank count.
+    fn of_count(&self) -> Option<Factor> {
+        self.factors.last().copied().filter(|it| !matches!(it.input, Input::Variable(_)))
+    }
+
+    fn is_serial_part_of(&self, other: &Self) -> bool {
+        let divided = Factor { input: Input::Size, sixths: -6, has_logarithm: false };
+        other.factors.split_last() == Some((&divided, &self.factors))
+    }
+
+    /// Whether it grows faster than `other` in some variable.
+    fn outgrows(&self, other: &Self) -> bool {
+        let growth = |of: &Self, input: Input| {
+            let factor = of.factors.iter().find(|factor| factor.input == input);
+            factor.map_or((0, false), |factor| (factor.sixths, factor.has_logarithm))
+        };
+        let mut variables = self.factors.iter().filter(|it| matches!(it.input, Input::Variable(_)));
+        variables.any(|it| growth(self, it.input) > growth(other, it.input))
+    }
+}
+
 /// The formula that best explains a value in each trial. No coefficient is negative, so that it
 /// stays positive however far it is taken.
-pub fn fit(samples: &[(&Trial, f64)], Noise(noise): Noise) -> Fit {
+pub fn fit(samples: &[(&Trial, f64)], noise: Noise) -> Fit {
+    fit_beside(&[], samples, noise)
+}
+
+/// The same, where the `counted` inputs have had their say and are not expected to have more.
+pub fn fit_beside(counted: &[Input], samples: &[(&Trial, f64)], Noise(noise): Noise) -> Fit {
     let largest = samples.iter().map(|sample| sample.1).fold(0.0, f64::max);
     if largest == 0.0 {
         return Fit { formula: Formula::default(), score: 0.0 };
@@ -162,11 +194,31 @@ pub fn fit(samples: &[(&Trial, f64)], Noise(noise): Noise) -> Fit {
     let scale = |value: f64| if value > 0.0 { value.max(largest * 1e-2) } else { largest };
     let weights = Vec::from_iter(samples.iter().map(|sample| 1.0 / scale(sample.1)));
     let targets = Vec::from_iter(samples.iter().zip(&weights).map(|(sample, w)| sample.1 * w));
-    let candidates = candidates(samples, &weights);
+    let has_few_counts =
+        BTreeSet::from_iter(samples.iter().map(|it| it.0.profile.ranks())).len() <= FEW_COUNTS;
+    let mut candidates = candidates(samples, &weights, counted);
+    let is_plain = |factor: Factor| {
+        OF_SIZE
+            .iter()
+            .any(|it| (it.0, it.1) == (factor.sixths, factor.has_logarithm) && it.2 <= PLAIN)
+    };
+    candidates.retain(|it| !has_few_counts || it.of_count().is_none_or(is_plain));
+    let price = (2.0 / samples.len() as f64).exp().clamp(PRICES[0], PRICES[1]);
     let judge = |chosen: &[&Candidate]| {
         let (coefficients, error) = cross_validate(chosen, &targets)?;
-        let complexity = chosen.iter().map(|it| it.complexity + SECOND_TERM).sum::<f64>();
-        Some(((error + noise) * PRICE.powf(complexity - SECOND_TERM), coefficients))
+        let mut complexity = chosen.iter().map(|it| it.complexity).sum::<f64>();
+        if let [a, b] = chosen {
+            if has_few_counts && a.of_count().zip(b.of_count()).is_some_and(|(a, b)| a != b) {
+                return None;
+            }
+            let is_lesser = coefficients[0] * a.sum() < coefficients[1] * b.sum();
+            let overtakes = if is_lesser { a.outgrows(b) } else { b.outgrows(a) };
+            complexity = match a.is_serial_part_of(b) || b.is_serial_part_of(a) {
+                true => a.complexity.max(b.complexity) + SERIAL_PART,
+                false => complexity + SECOND_TERM + if overtakes { OVERTAKING } else { 0.0 },
+            };
+        }
+        Some(((error + noise) * price.powf(complexity), coefficients))
     };
 
     let singles = candidates.iter().filter_map(|it| Some((judge(&[it])?, vec![it])));
@@ -177,7 +229,7 @@ pub fn fit(samples: &[(&Trial, f64)], Noise(noise): Noise) -> Fit {
         candidates.iter().take(SIMPLEST).chain(singles.iter().take(BEST).map(|it| it.1[0]));
     for first in firsts.filter(|_| samples.len() > 2) {
         for second in &candidates {
-            let least = noise * PRICE.powf(first.complexity + second.complexity + SECOND_TERM);
+            let least = noise * price.powf(first.complexity.max(second.complexity));
             if least >= best.0.0 {
                 break;
             }
@@ -201,7 +253,7 @@ pub fn fit(samples: &[(&Trial, f64)], Noise(noise): Noise) -> Fit {
 }
 
 /// The simplest products of the inputs that vary, the constant first.
-fn candidates(samples: &[(&Trial, f64)], weights: &[f64]) -> Vec<Candidate> {
+fn candidates(samples: &[(&Trial, f64)], weights: &[f64], counted: &[Input]) -> Vec<Candidate> {
     let first = samples[0].0;
     let variables = (0..first.values.len()).map(|it| vec![(Input::Variable(it), &OF_VARIABLE[..])]);
     let mut counts = vec![(Input::Size, &OF_SIZE[..])];
@@ -215,6 +267,8 @@ fn candidates(samples: &[(&Trial, f64)], weights: &[f64]) -> Vec<Candidate> {
         for (input, shapes) in alternatives {
             let varies = samples.iter().any(|sample| input.at(sample.0) != input.at(first));
             for &(sixths, has_logarithm, complexity) in shapes.iter().filter(|_| varies) {
+                let is_counted = counted.contains(&input);
+                let complexity = complexity + if is_counted { COUNTED_TWICE } else { 0.0 };
                 let factor = [Factor { input, sixths, has_logarithm }];
                 let values = Vec::from_iter(samples.iter().map(|it| product(&factor, it.0)));
                 if values.iter().all(|value| (0.0..f64::INFINITY).contains(value)) {

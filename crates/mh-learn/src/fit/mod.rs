@@ -4,6 +4,7 @@
 //! each with its `pattern` of peers, `sections` folds them into loops, and `task` writes them with a
 //! `formula` for every count, size and time.
 
+mod coarse;
 mod counts;
 mod draft;
 mod exchanges;

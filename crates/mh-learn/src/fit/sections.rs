@@ -93,7 +93,7 @@ fn cadence(rounds: &[(&Trial, f64)], iterations: &Formula) -> Option<Cadence> {
     if least >= 1.0 / STEADY && most <= STEADY {
         Some(Cadence::Once)
     } else if least >= 1.0 {
-        let times = formula::fit(&ratios, Noise::SIZES).formula;
+        let times = formula::fit_beside(&iterations.variables(), &ratios, Noise::SIZES).formula;
         let rounded = || Formula::constant(whole(times.at(ratios[0].0)));
         Some(Cadence::Times(if times.is_constant() { rounded() } else { times }))
     } else {

@@ -45,15 +45,19 @@ impl Step {
 
     /// Its largest share of any trial's time, were its messages to cross a modest network.
     pub fn weight(&self, trials: &[&Trial]) -> f64 {
-        let shares =
-            self.seen.iter().zip(&self.meanwhile).zip(trials).map(|((seen, meanwhile), trial)| {
-                let computed = seen.computed.iter().chain(&meanwhile.computed).sum::<f64>();
-                let messages = seen.edges.values().sum::<f64>();
-                let all = trial.profile.computing() * f64::from(trial.profile.ranks());
-                (computed + messages * MESSAGE_TIME + seen.bytes * BYTE_TIME)
-                    / all.max(MESSAGE_TIME)
-            });
-        shares.fold(0.0, f64::max)
+        let computed = |index: usize| {
+            self.seen[index].computed.iter().chain(&self.meanwhile[index].computed).sum::<f64>()
+        };
+        largest_share(trials, |index| computed(index) + self.sending(index))
+    }
+
+    pub fn messages_weight(&self, trials: &[&Trial]) -> f64 {
+        largest_share(trials, |index| self.sending(index))
+    }
+
+    fn sending(&self, index: usize) -> f64 {
+        let seen = &self.seen[index];
+        seen.edges.values().sum::<f64>() * MESSAGE_TIME + seen.bytes * BYTE_TIME
     }
 
     /// How far the two are interleaved, in the largest trial that has both.
@@ -81,6 +85,14 @@ impl Step {
         seen.dedup_by_key(|&mut (size, _)| size);
         (self.pattern, self.misfit) = Pattern::best(patterns, &seen);
     }
+}
+
+/// `seconds` gives a sum over the ranks of the trial at some place.
+fn largest_share(trials: &[&Trial], seconds: impl Fn(usize) -> f64) -> f64 {
+    let all = |trial: &Trial| trial.profile.computing() * f64::from(trial.profile.ranks());
+    let shares =
+        trials.iter().enumerate().map(|(index, it)| seconds(index) / all(it).max(MESSAGE_TIME));
+    shares.fold(0.0, f64::max)
 }
 
 fn absorb_computing(own: &mut [Activity], other: &[Activity]) {
@@ -185,41 +197,4 @@ fn fold_bystanders(mut steps: Vec<Step>) -> Vec<Step> {
         }
     }
     steps.into_iter().zip(is_kept).filter_map(|(step, is_kept)| is_kept.then_some(step)).collect()
-}
-
-/// Keeps the `kept` weightiest steps, and merges the others by kind. Those whose number grows with
-/// a variable stay apart from those whose number does not.
-pub fn coarsen(steps: &[Step], kept: usize, trials: &[&Trial]) -> Vec<Step> {
-    let weights = Vec::from_iter(steps.iter().map(|step| step.weight(trials)));
-    let mut ranked = Vec::from_iter((0..steps.len()).filter(|&it| steps[it].role != Role::Pass));
-    ranked.sort_by(|&a, &b| weights[b].total_cmp(&weights[a]));
-    ranked.truncate(kept);
-    let largest = trials.last().map_or(0, |trial| trial.profile.ranks());
-    let grows = |step: &Step| {
-        let calls = step.seen.iter().zip(trials).filter(|it| it.1.profile.ranks() == largest);
-        let calls = calls.map(|(seen, _)| seen.calls);
-        calls.clone().fold(0.0, f64::max) > 1.1 * calls.fold(f64::INFINITY, f64::min)
-    };
-    let is_kept = |index: usize| {
-        let shares_stage =
-            |&it: &usize| steps[it].stage.is_some() && steps[it].stage == steps[index].stage;
-        ranked.contains(&index) || ranked.iter().any(shares_stage)
-    };
-    let (mut coarse, mut pools) = (Vec::<Step>::new(), Vec::new());
-    for (index, step) in steps.iter().enumerate() {
-        let mut step = step.clone();
-        if !is_kept(index) {
-            (step.stage, step.is_awaited) = (None, true);
-            step.role = if step.role == Role::Receive { Role::Pass } else { step.role };
-            let kind = (step.role, step.pattern, grows(&step));
-            if let Some(&(_, pool)) = pools.iter().find(|(other, _)| *other == kind) {
-                let pool: &mut Step = &mut coarse[pool];
-                pool.absorb(&step);
-                continue;
-            }
-            pools.push((kind, coarse.len()));
-        }
-        coarse.push(step);
-    }
-    coarse
 }

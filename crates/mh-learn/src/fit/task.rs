@@ -5,7 +5,7 @@ use metapl::Tag;
 use super::Trial;
 use super::exchanges::{Exchanges, Modelled};
 use super::formula::{self, Formula, Noise};
-use super::notation::{Notation, number, whole};
+use super::notation::{Notation, number};
 use super::profile::{Activity, add};
 use super::sections::{Cadence, Section};
 use super::steps::Step;
@@ -35,7 +35,7 @@ pub fn write(sections: &[Section<'_>], trials: &[&Trial], notation: &mut Notatio
     let classes = Ranks::of(&rest).into_iter().filter(|_| largest_share(&rest) >= NOTHING);
     let rest = Vec::from_iter(classes.map(|ranks| {
         let region = if statements.is_empty() { "work" } else { "set-up" };
-        block(ranks, region, writer.notation.time(&ranks.fit(&rest)))
+        block(ranks, region, writer.notation.time(&ranks.fit(&rest, None)))
     }));
     let sleep = writer.sleep();
     let task = Tag::new("Task").holding(writer.exchanges.declarations).holding(rest);
@@ -73,10 +73,10 @@ struct Writer<'a, 'n> {
     exchanges: Exchanges,
 }
 
-/// What some ranks compute in a section, and the share of it at each of its places.
+/// What some ranks compute in one iteration of a section, and the share of it at each of its places.
 struct Work {
     ranks: Ranks,
-    total: Formula,
+    time: Formula,
     shares: Vec<f64>,
 }
 
@@ -119,7 +119,7 @@ impl<'a> Writer<'a, '_> {
         shares.iter_mut().filter(|it| **it < most.min(MINOR_PLACE * all)).for_each(|it| *it = 0.0);
         let kept = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         shares.iter_mut().for_each(|share| *share /= kept);
-        Work { ranks, total: ranks.fit(seconds), shares }
+        Work { ranks, time: ranks.fit(seconds, section.iterations.as_ref()), shares }
     }
 
     fn section(&mut self, section: &Section<'_>, seconds: Option<&Seconds<'_>>) -> Vec<Tag> {
@@ -137,14 +137,14 @@ impl<'a> Writer<'a, '_> {
                 let blocks = [place, place + 1].map(|place| {
                     let times = works.iter().filter(|work| work.shares[place] > 0.0);
                     let time = |work: &Work| {
-                        self.time(work.total.clone().times(work.shares[place]), section, cadence)
+                        self.time(work.time.clone().times(work.shares[place]), cadence)
                     };
                     Vec::from_iter(times.map(|work| block(work.ranks, &region, time(work))))
                 });
                 place += 2;
                 let rounds =
                     self.trials.iter().map(|&it| (it, section.rounds_at(cadence, it))).collect();
-                let modelled = Modelled { step, rounds };
+                let modelled = Modelled { step, rounds, iterations: section.iterations.as_ref() };
                 body.take(&modelled, self.exchanges.statements(&modelled, self.notation), blocks);
             }
             let body = body.finish();
@@ -161,7 +161,11 @@ impl<'a> Writer<'a, '_> {
                 Cadence::Times(times) => statements.push(self.repeated(times).holding(body)),
             }
         }
-        match &section.iterations {
+        match section
+            .iterations
+            .as_ref()
+            .filter(|it| counter.is_some() || self.notation.count(it) != "1")
+        {
             Some(iterations) => {
                 vec![self.repeated(iterations).maybe("variable", counter).holding(statements)]
             }
@@ -173,33 +177,18 @@ impl<'a> Writer<'a, '_> {
         Tag::new("Loop").with("iteration", self.notation.count(count))
     }
 
-    /// The time of one round, where all of them take `total`.
-    fn time(&self, mut total: Formula, section: &Section<'_>, cadence: &Cadence) -> String {
-        let mut counts = Vec::from_iter(&section.iterations);
+    /// The time of one round, where those of an iteration take `all`.
+    fn time(&self, all: Formula, cadence: &Cadence) -> String {
         match cadence {
-            Cadence::Once => {}
-            Cadence::Every(period) => total = total.times(*period),
-            Cadence::Times(times) => counts.push(times),
-        }
-        let mut divisors = String::new();
-        for count in counts {
-            // Only a count that needs no rounding cancels.
-            let is_exact = self
-                .trials
-                .iter()
-                .all(|it| (count.at(it).round() / count.at(it) - 1.0).abs() < 0.02);
-            let whole =
-                count.is_constant().then(|| Formula::constant(whole(count.at(self.trials[0]))));
-            match total
-                .over(whole.as_ref().unwrap_or(count))
-                .filter(|_| is_exact || whole.is_some())
-            {
-                Some(quotient) => total = quotient,
-                None => divisors += &format!(" / {}", self.notation.count(count)),
+            Cadence::Once => self.notation.time(&all),
+            Cadence::Every(period) => self.notation.time(&all.times(*period)),
+            Cadence::Times(times) if times.is_constant() => {
+                self.notation.time(&all.times(1.0 / times.at(self.trials[0])))
+            }
+            Cadence::Times(times) => {
+                format!("({}) / {}", self.notation.time(&all), self.notation.count(times))
             }
         }
-        let time = self.notation.time(&total);
-        if divisors.is_empty() { time } else { format!("({time}){divisors}") }
     }
 
     fn sleep(&self) -> Option<Tag> {

@@ -2,6 +2,7 @@
 
 use super::Trial;
 use super::formula::{self, Formula, Noise};
+use super::notation::whole;
 
 /// Rank 0 has a job of its own if it is off from the others by this factor.
 const DIFFERENT: f64 = 1.3;
@@ -67,9 +68,13 @@ impl Ranks {
         }
     }
 
-    pub fn fit(self, seconds: &Seconds<'_>) -> Formula {
-        let samples = Vec::from_iter(seconds.iter().map(|(trial, it)| (*trial, self.typical(it))));
-        formula::fit(&samples, Noise::TIMES).formula
+    /// The time of one of the `iterations`, or else of all.
+    pub fn fit(self, seconds: &Seconds<'_>, iterations: Option<&Formula>) -> Formula {
+        let count = |trial| iterations.map_or(1.0, |it| whole(it.at(trial)));
+        let samples =
+            seconds.iter().map(|&(trial, ref it)| (trial, self.typical(it) / count(trial)));
+        let counted = iterations.map(Formula::variables).unwrap_or_default();
+        formula::fit_beside(&counted, &Vec::from_iter(samples), Noise::TIMES).formula
     }
 }
 

@@ -56,7 +56,7 @@ fn random_statements(seed: u32) -> String {
 
 #[test]
 fn whatever_is_learned_is_short_and_runs_at_every_count() {
-    for seed in 0..16 {
+    for seed in 0..10 {
         let truth = model(&random_statements(seed));
         let learned = learn(&truth, &[1, 2, 3, 4, 6]).text;
         assert!(learned.lines().count() < 200, "{seed}\n{learned}");

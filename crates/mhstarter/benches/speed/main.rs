@@ -3,6 +3,7 @@
 //! `cargo bench -p mhstarter` runs every part, and `cargo bench -p mhstarter -- NAME` one of them.
 
 mod launch;
+mod learning;
 mod measure;
 mod planning;
 mod replay;
@@ -11,14 +12,13 @@ mod scale;
 mod simgrid;
 mod systems;
 #[path = "../../tests/peers/testbed.rs"]
-#[expect(dead_code, reason = "the tests use more of it")]
 mod testbed;
 
 use measure::Bench;
 
 type Part = fn(&Bench);
 
-const PARTS: [(&str, Part); 9] = [
+const PARTS: [(&str, Part); 12] = [
     ("replay", replay::beside_simgrid),
     ("simulate", replay::descriptions_beside_simgrid),
     ("skipping", scale::iterations),
@@ -28,6 +28,9 @@ const PARTS: [(&str, Part); 9] = [
     ("threads", planning::threads),
     ("setup", planning::after_setup),
     ("launch", launch::beside_mpirun),
+    ("learn", learning::on_the_testbed),
+    ("programs", learning::others_programs),
+    ("recorder", learning::costs),
 ];
 
 fn main() {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -86,7 +86,7 @@ impl Bench {
         best
     }
 
-    fn run(&self, command: &mut Command) -> Cost {
+    pub fn run(&self, command: &mut Command) -> Cost {
         let file = |name: &str| File::create(self.0.path().join(name)).unwrap();
         command.stdout(file("stdout")).stderr(file("stderr"));
         let start = Instant::now();
@@ -98,7 +98,11 @@ impl Bench {
         Cost { cpu, wall, megabytes: ended.rusage.maxrss as f64 / 1e6 }
     }
 
-    fn read(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
     }
 }
