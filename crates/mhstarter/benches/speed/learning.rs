@@ -116,8 +116,6 @@ fn compare(
         "mhstarter learn {options} --leave-out examples --leave-out models -- {command}"
     ));
     let model = bench.read("app.metapl");
-    let _ = std::env::var("KEEP")
-        .map(|k| fs::write(format!("{k}/{}.metapl", name.replace('/', "_")), &model));
     let totals = Totals::of(&model, &[variable.to_owned()], &[far.into()], 8).unwrap();
 
     let command =
