@@ -26,12 +26,12 @@ pub fn requirements(working: &BTreeSet<u32>, failing: &[u32]) -> Vec<(String, St
     let (least, most) =
         (working.first().copied().unwrap_or(1), working.last().copied().unwrap_or(1));
     if least == most {
-        let reason = format!("Only {most} ranks gave a run, which shows nothing of other counts.");
+        let reason = "Only this count gave a run, which shows nothing of others.".to_owned();
         return vec![(format!("size == {most}"), reason)];
     }
     let (mut tests, mut unexplained) = (Vec::new(), BTreeSet::from_iter(failing.iter().copied()));
     if least > 1 {
-        let reason = format!("No run had fewer than {least} ranks.");
+        let reason = format!("The smallest run that worked had {least} ranks.");
         let bound = if unexplained.first().is_some_and(|&count| count < least) { least } else { 2 };
         tests.push((format!("size ge {bound}"), reason));
         unexplained.retain(|&count| count > least);

@@ -36,11 +36,20 @@ pub fn draft(subject: &Subject, trials: &[&Trial], largest: &[f64]) -> Draft {
     let mut tasks = vec![main_task(subject, if is_apart { parallel } else { trials }, &mut notes)];
     if is_apart {
         let samples = Vec::from_iter(alone.iter().map(|&trial| (trial, trial.profile.computing())));
-        let time =
-            Notation::new(&subject.variables).time(&formula::fit(&samples, Noise::TIMES).formula);
+        let notation = Notation::new(&subject.variables);
+        let time = notation.time(&formula::fit(&samples, Noise::TIMES).formula);
         let block = Tag::new("CodeBlock").with("coderegion", "alone").with("time", time);
-        tasks.push(Tag::new("Task").with("when", "size == 1").holding([block]));
+        let task = Tag::new("Task").with("when", "size == 1").holding([block]);
+        tasks.push(task.holding(task::sleep(alone, &notation)));
     }
+    let texts = String::from_iter(tasks.iter().map(Tag::document));
+    let words = BTreeSet::from_iter(texts.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let unused = subject.variables.iter().filter(|name| !words.contains(name.as_str()));
+    notes.extend(unused.map(|name| {
+        format!(
+            "The model does not depend on {name}. If the program does, try values further apart."
+        )
+    }));
 
     let variables = subject.variables.iter().zip(largest);
     let variables =
@@ -85,7 +94,7 @@ fn main_task(subject: &Subject, trials: &[&Trial], notes: &mut Vec<String>) -> T
         );
     }
     let is_dealt = |step: &Step| step.role == Role::Send && step.pattern == Pattern::FromMaster;
-    if steps.iter().any(|step| is_dealt(step) && step.seen.iter().any(|seen| seen.repeats)) {
+    if steps.iter().any(|step| is_dealt(step) && step.repeats(trials)) {
         notes.push(
             "Rank 0 deals work out in rounds here, so the slowest worker sets the pace.".to_owned(),
         );

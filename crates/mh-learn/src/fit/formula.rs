@@ -53,7 +53,8 @@ const OF_SIZE: [Shape; 11] = [
     (6, true, 3.5),
     (12, false, 3.5),
 ];
-const OF_WORKERS: [Shape; 1] = [(-6, false, 2.0)];
+/// The second is only for counts, as of the passes round a ring. Times and sizes fit it by chance.
+const OF_WORKERS: [Shape; 2] = [(-6, false, 2.0), (6, false, 2.0)];
 const OF_VARIABLE: [Shape; 13] = [
     (6, false, 1.0),
     (12, false, 1.0),
@@ -202,6 +203,8 @@ pub fn fit_beside(counted: &[Input], samples: &[(&Trial, f64)], Noise(noise): No
             .iter()
             .any(|it| (it.0, it.1) == (factor.sixths, factor.has_logarithm) && it.2 <= PLAIN)
     };
+    let is_for_counts = |factor: Factor| factor.input == Input::Workers && factor.sixths > 0;
+    candidates.retain(|it| noise == Noise::COUNTS.0 || !it.of_count().is_some_and(is_for_counts));
     candidates.retain(|it| !has_few_counts || it.of_count().is_none_or(is_plain));
     let price = (2.0 / samples.len() as f64).exp().clamp(PRICES[0], PRICES[1]);
     let judge = |chosen: &[&Candidate]| {
@@ -227,7 +230,8 @@ pub fn fit_beside(counted: &[Input], samples: &[(&Trial, f64)], Noise(noise): No
     let mut best = singles[0].clone();
     let firsts =
         candidates.iter().take(SIMPLEST).chain(singles.iter().take(BEST).map(|it| it.1[0]));
-    for first in firsts.filter(|_| samples.len() > 2) {
+    // Three samples leave room for a constant beside one term, and for no more.
+    for first in firsts.filter(|it| samples.len() > 2 + usize::from(!it.factors.is_empty())) {
         for second in &candidates {
             let least = noise * price.powf(first.complexity.max(second.complexity));
             if least >= best.0.0 {

@@ -30,6 +30,8 @@ pub use self::totals::Totals;
 
 /// A fit needs so many values of an input to be left, if one more is to be held out.
 const LEAST_VALUES: usize = 2;
+/// An error on unseen runs that is worth a warning.
+const POOR: f64 = 0.3;
 
 /// A run that succeeded.
 #[derive(Clone, Debug)]
@@ -116,6 +118,12 @@ pub fn learn(subject: &Subject, trials: &[Trial]) -> Learned {
 
     let draft::Draft { parts, mut notes } = draft::draft(subject, &trials, &largest);
     notes.extend(unmodelled(&trials));
+    if checks.iter().any(|check| check.computing.abs() > POOR) {
+        notes.push(
+            "It predicts unseen runs poorly. Learn from larger trials, or edit its formulas."
+                .into(),
+        );
+    }
     let list = |values: &[f64]| Vec::from_iter(values.iter().map(f64::to_string)).join(", ");
     let varied =
         subject.variables.iter().zip(&values).map(|(name, it)| format!("; {name} = {}", list(it)));

@@ -209,6 +209,11 @@ impl Profile {
         seconds.sum::<f64>() / f64::from(self.ranks)
     }
 
+    /// The seconds that the average rank of a plain program was idle.
+    pub fn idling(&self) -> f64 {
+        self.idle / f64::from(self.ranks)
+    }
+
     /// The bytes that all ranks sent, with each collective counted as its usual algorithm sends.
     pub fn bytes(&self) -> f64 {
         self.traffic

@@ -48,7 +48,7 @@ pub fn fold<'s>(steps: &'s [Step], trials: &[&Trial]) -> Vec<Section<'s>> {
             trials.iter().enumerate().map(|(index, &it)| Some((it, step.rounds(index, it)?)));
         Vec::from_iter(rounds.flatten())
     }));
-    let repeats = |&index: &usize| rounds[index].iter().any(|&(_, rounds)| rounds >= 1.5);
+    let repeats = |&index: &usize| steps[index].repeats(trials);
     let weights = Vec::from_iter(steps.iter().map(|step| step.weight(trials)));
     let (mut open, single): (Vec<usize>, Vec<usize>) = (0..steps.len()).partition(repeats);
     let once =

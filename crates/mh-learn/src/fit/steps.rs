@@ -2,7 +2,7 @@
 //! computing that leads up to it. Any order and any number of such steps is free of deadlock.
 
 use super::pattern::Pattern;
-use super::profile::{Activity, Role};
+use super::profile::{Activity, Role, add};
 use super::{Trial, order};
 
 /// A pattern that sends more than this share of the messages elsewhere is only a stand-in.
@@ -41,6 +41,11 @@ impl Step {
                 Some(seen.edges.values().sum::<f64>() / edges as f64)
             }
         }
+    }
+
+    /// Whether it was taken more than once in some trial.
+    pub fn repeats(&self, trials: &[&Trial]) -> bool {
+        trials.iter().enumerate().any(|(index, trial)| self.rounds(index, trial) >= Some(1.5))
     }
 
     /// Its largest share of any trial's time, were its messages to cross a modest network.
@@ -122,7 +127,15 @@ pub fn find(trials: &[&Trial]) -> Vec<Step> {
     }));
     join_halves(&mut steps, &messages, trials);
     find_pipelines(&mut steps, trials);
-    fold_bystanders(steps)
+    let mut steps = fold_bystanders(steps);
+    // A master may come to one place once for each worker, which makes no loop of that step.
+    for step in steps.iter_mut().filter(|step| !step.repeats(trials)) {
+        for activity in step.seen.iter_mut().chain(&mut step.meanwhile) {
+            add(&mut activity.computed, &activity.lead_in);
+            activity.lead_in.fill(0.0);
+        }
+    }
+    steps
 }
 
 /// Where odd ranks send at one site and even ones at another, only the two together are a pattern.

@@ -15,6 +15,8 @@ use super::work::{Ranks, Seconds};
 const MINOR_SECTION: f64 = 0.03;
 /// The same for a place within its section.
 const MINOR_PLACE: f64 = 0.1;
+/// A loop gets a time for each iteration, unless one for all of them fits this much better.
+const EACH_PREFERRED: f64 = 2.0;
 /// Less than this share is left out.
 const NOTHING: f64 = 0.002;
 
@@ -35,11 +37,20 @@ pub fn write(sections: &[Section<'_>], trials: &[&Trial], notation: &mut Notatio
     let classes = Ranks::of(&rest).into_iter().filter(|_| largest_share(&rest) >= NOTHING);
     let rest = Vec::from_iter(classes.map(|ranks| {
         let region = if statements.is_empty() { "work" } else { "set-up" };
-        block(ranks, region, writer.notation.time(&ranks.fit(&rest, None)))
+        block(ranks, region, writer.notation.time(&ranks.fit(&rest).formula))
     }));
-    let sleep = writer.sleep();
+    let sleep = sleep(trials, writer.notation);
     let task = Tag::new("Task").holding(writer.exchanges.declarations).holding(rest);
     task.holding(sleep).holding(statements)
+}
+
+pub fn sleep(trials: &[&Trial], notation: &Notation<'_>) -> Option<Tag> {
+    // Where load hid it, it was given as 0.
+    let known =
+        Vec::from_iter(trials.iter().map(|&it| (it, it.profile.idling())).filter(|it| it.1 > 0.0));
+    let matters = known.iter().any(|(trial, idle)| *idle > MINOR_PLACE * trial.profile.computing());
+    let time = || notation.time(&formula::fit(&known, Noise::TIMES).formula);
+    matters.then(|| Tag::new("Sleep").with("time", time()))
 }
 
 /// What precedes a step, and what comes before its wait.
@@ -77,6 +88,8 @@ struct Writer<'a, 'n> {
 struct Work {
     ranks: Ranks,
     time: Formula,
+    /// The count of iterations, where `time` is that of all together.
+    over: Option<String>,
     shares: Vec<f64>,
 }
 
@@ -119,7 +132,18 @@ impl<'a> Writer<'a, '_> {
         shares.iter_mut().filter(|it| **it < most.min(MINOR_PLACE * all)).for_each(|it| *it = 0.0);
         let kept = shares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         shares.iter_mut().for_each(|share| *share /= kept);
-        Work { ranks, time: ranks.fit(seconds, section.iterations.as_ref()), shares }
+        let (all, iterations) = (ranks.fit(seconds), section.iterations.as_ref());
+        match iterations.map(|it| ranks.fit_each(seconds, it)) {
+            Some(each) if each.score < EACH_PREFERRED * all.score => {
+                Work { ranks, time: each.formula, over: None, shares }
+            }
+            _ => Work {
+                ranks,
+                time: all.formula,
+                over: iterations.map(|it| self.notation.count(it)),
+                shares,
+            },
+        }
     }
 
     fn section(&mut self, section: &Section<'_>, seconds: Option<&Seconds<'_>>) -> Vec<Tag> {
@@ -137,7 +161,10 @@ impl<'a> Writer<'a, '_> {
                 let blocks = [place, place + 1].map(|place| {
                     let times = works.iter().filter(|work| work.shares[place] > 0.0);
                     let time = |work: &Work| {
-                        self.time(work.time.clone().times(work.shares[place]), cadence)
+                        let time = self.time(work.time.clone().times(work.shares[place]), cadence);
+                        work.over
+                            .as_ref()
+                            .map_or(time.clone(), |count| format!("({time}) / {count}"))
                     };
                     Vec::from_iter(times.map(|work| block(work.ranks, &region, time(work))))
                 });
@@ -189,17 +216,6 @@ impl<'a> Writer<'a, '_> {
                 format!("({}) / {}", self.notation.time(&all), self.notation.count(times))
             }
         }
-    }
-
-    fn sleep(&self) -> Option<Tag> {
-        let idle = |trial: &Trial| trial.profile.idle / f64::from(trial.profile.ranks());
-        // Where load hid it, it was given as 0.
-        let known =
-            Vec::from_iter(self.trials.iter().map(|&it| (it, idle(it))).filter(|it| it.1 > 0.0));
-        let matters =
-            known.iter().any(|(trial, idle)| *idle > MINOR_PLACE * trial.profile.computing());
-        let time = || self.notation.time(&formula::fit(&known, Noise::TIMES).formula);
-        matters.then(|| Tag::new("Sleep").with("time", time()))
     }
 }
 

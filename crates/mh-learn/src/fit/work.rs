@@ -1,7 +1,7 @@
 //! How long ranks compute, and whether some do more than others.
 
 use super::Trial;
-use super::formula::{self, Formula, Noise};
+use super::formula::{self, Fit, Formula, Noise};
 use super::notation::whole;
 
 /// Rank 0 has a job of its own if it is off from the others by this factor.
@@ -68,13 +68,22 @@ impl Ranks {
         }
     }
 
-    /// The time of one of the `iterations`, or else of all.
-    pub fn fit(self, seconds: &Seconds<'_>, iterations: Option<&Formula>) -> Formula {
-        let count = |trial| iterations.map_or(1.0, |it| whole(it.at(trial)));
-        let samples =
-            seconds.iter().map(|&(trial, ref it)| (trial, self.typical(it) / count(trial)));
-        let counted = iterations.map(Formula::variables).unwrap_or_default();
-        formula::fit_beside(&counted, &Vec::from_iter(samples), Noise::TIMES).formula
+    /// The time in all.
+    pub fn fit(self, seconds: &Seconds<'_>) -> Fit {
+        let samples = Vec::from_iter(seconds.iter().map(|(trial, it)| (*trial, self.typical(it))));
+        formula::fit(&samples, Noise::TIMES)
+    }
+
+    /// The time of one of the `iterations`.
+    pub fn fit_each(self, seconds: &Seconds<'_>, iterations: &Formula) -> Fit {
+        let each = |&(trial, ref it): &(_, Vec<f64>)| {
+            (trial, self.typical(it) / whole(iterations.at(trial)))
+        };
+        formula::fit_beside(
+            &iterations.variables(),
+            &Vec::from_iter(seconds.iter().map(each)),
+            Noise::TIMES,
+        )
     }
 }
 

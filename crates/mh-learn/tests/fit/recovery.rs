@@ -108,6 +108,22 @@ fn collectives_within_rows_and_columns() {
 }
 
 #[test]
+fn a_rank_0_that_works_too_and_then_collects_the_parts() {
+    let collected = r#"<CodeBlock time="2ms * n / size"/><If test="rank == 0">
+        <Loop iteration="size - 1" variable="w"><MPIRecv from="w + 1"/></Loop>
+        <Else><MPISend to="0" dim="8"/></Else></If>"#;
+    recovered(collected, &COUNTS, &[1, 2, 16]);
+}
+
+#[test]
+fn blocks_that_pass_all_the_way_round_a_ring() {
+    let bodies = r#"<Loop iteration="10"><CodeBlock time="2us * n^2 / size^2"/><Loop iteration="size - 1">
+        <Call name="shift" periodic="true" dim="32 * n / size"/><MPIWaitAll/>
+        <CodeBlock time="2us * n^2 / size^2"/></Loop></Loop>"#;
+    recovered(bodies, &COUNTS[1..], &[5, 16]);
+}
+
+#[test]
 fn a_program_without_messages_is_one_block() {
     let learned = recovered(r#"<CodeBlock time="1s + 4ms * n / size"/>"#, &[1, 2, 4], &[1, 64]);
     assert_eq!(learned.matches("<CodeBlock").count(), 1, "{learned}");

@@ -75,7 +75,9 @@ fn a_coarse_model_says_so_and_a_fine_one_does_not() {
     let scattered = r#"<Loop iteration="9"><Call name="shift" by="3" periodic="true" dim="1MB"/><MPIWaitAll/></Loop>"#;
     assert!(learn(&model(scattered), &[7, 8]).notes[0].contains("coarse"));
     assert!(
-        learn(&model(r#"<CodeBlock time="1ms"/><MPIBcast dim="8"/>"#), &[2, 4]).notes.is_empty()
+        learn(&model(r#"<CodeBlock time="1ms * n"/><MPIBcast dim="8"/>"#), &[2, 4])
+            .notes
+            .is_empty()
     );
 }
 
@@ -83,7 +85,8 @@ fn a_coarse_model_says_so_and_a_fine_one_does_not() {
 fn the_checks_show_what_a_fit_could_not_have_known() {
     let cliff =
         model(r#"<CodeBlock time="1ms * n / size * if(n gt 150, 2, 1)"/><MPIAllReduce dim="8"/>"#);
-    let checks = learn(&cliff, &[1, 2, 4]).checks;
+    let fit::Learned { checks, notes, .. } = learn(&cliff, &[1, 2, 4]);
+    assert!(notes[0].contains("poorly"));
     assert_eq!(checks[1].to_string(), "n=200: computing -50%, bytes sent +0%");
     assert_eq!(checks[0].unseen, "4 ranks");
 }
@@ -102,8 +105,11 @@ fn unmodelled_calls_idling_and_the_users_words_all_arrive() {
     };
     let command = ["./a", "<&\"--{{n}}"].map(String::from).into();
     let learned =
-        fit::learn(&Subject { command, reference: 12e9, ..subject() }, &[trial(1), trial(2)]);
-    assert!(learned.notes[0].contains("MPI_Put 25.0%"));
+        fit::learn(&Subject { command, reference: 12e9, ..subject() }, &[1, 2, 3, 4].map(trial));
+    assert!(
+        learned.notes[0].contains("not depend on n") && learned.notes[1].contains("MPI_Put 25.0%")
+    );
+    assert!((run_time(&learned.text, 5.0, 1) - 5.0).abs() < 1e-9, "{}", learned.text);
     assert!((run_time(&learned.text, 5.0, 2) - 5.0).abs() < 1e-9, "{}", learned.text);
     for part in [r#"referenceSpeed="12""#, "&lt;&amp;&quot;--{{n}}"] {
         assert!(learned.text.contains(part), "{}", learned.text);

@@ -147,6 +147,15 @@ impl<'a> Bench<'a> {
             }
             let output = self.streams.last_lines();
             let profile = match status {
+                Some(0)
+                    if self.is_mpi()
+                        && matches!(
+                            Recording::open(&notes),
+                            Err(RecordError::Unfinished { .. })
+                        ) =>
+                {
+                    return Ok((Verdict::GaveUp("a rank ended without `MPI_Finalize`"), elapsed));
+                }
                 Some(0) => self.profile(&notes, &placement)?,
                 Some(status) => return Ok((Verdict::Failed { status, output }, elapsed)),
                 None => return Ok((Verdict::Stopped { was_spinning, output }, elapsed)),
@@ -315,6 +324,11 @@ fn find_program(commands: &[Command], machines: &Machines) -> Result<Option<Path
     let has_prologue = machines.queue.as_ref().is_some_and(|it| it.options.prologue.is_some());
     let mut first = None;
     for Command { path, .. } in commands {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        if ["mpirun", "mpiexec", "srun"].contains(&name.split('.').next().unwrap_or(name)) {
+            let error = Diagnostic::error(format!("each rank would run `{name}` again"));
+            return Err(error.help("give only the program; `--ranks` names the counts").into());
+        }
         match mh_launch::find_program(path, Path::new(".")) {
             Ok(file) if mh_launch::has_static_mpi(&file) => {
                 let error = Diagnostic::error(format!("`{path}` has MPI linked statically"))

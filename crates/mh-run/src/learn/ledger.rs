@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
+use mh_learn::fit::Trial;
 use mh_model::units::Seconds;
 
 use super::Setting;
@@ -13,6 +14,12 @@ const PATIENCE: f64 = 10.0;
 const SLACK: Duration = Duration::from_secs(5);
 /// Ranks that spin on a crowded host wait a time slice for each message, so they get this much more.
 const SPINNING_PATIENCE: f64 = 10.0;
+/// It also hangs if it is stopped at this many times that, while a larger count works.
+const OUTRUN: u32 = 2;
+/// A trial that does less than this share of what another count suggests has refused to work.
+const TOKEN_SHARE: f64 = 0.3;
+/// The seconds that the other must have computed, beyond what merely starting takes.
+const TELLING: f64 = 0.02;
 
 /// What became of a trial. An `output` has the program's last lines.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +29,8 @@ pub enum Verdict {
     Succeeded,
     /// The program ended with a failure.
     Failed { status: u8, output: String },
+    /// The program ended with status 0, but without having done its work, as this shows.
+    GaveUp(&'static str),
     /// It ran out of time, maybe while its ranks were spinning on too few cores.
     Stopped { was_spinning: bool, output: String },
     /// It would not have fitted the budget.
@@ -59,6 +68,7 @@ impl fmt::Display for Entry {
         match &self.verdict {
             Verdict::Succeeded => write!(f, "{elapsed}"),
             Verdict::Failed { status, .. } => write!(f, "failed with status {status}"),
+            Verdict::GaveUp(sign) => write!(f, "gave up: {sign}"),
             Verdict::Stopped { .. } => write!(f, "stopped after {elapsed}"),
             Verdict::Skipped => f.write_str("skipped, as it would not fit the budget"),
             Verdict::Unusable(cause) => write!(f, "left out: {cause}"),
@@ -102,6 +112,34 @@ impl Ledger {
         self.entries.push_mut(Entry { setting, verdict, elapsed })
     }
 
+    /// Takes back each success that printed its excuse and left. `trials` has one for each success.
+    pub fn weed_out(&mut self, trials: &mut Vec<Trial>) -> Vec<Entry> {
+        let is_token = |Trial { values, profile }: &Trial| {
+            let others = trials.iter().filter(|it| it.values == *values).map(|it| &it.profile);
+            let is_silent = profile.ranks() > 1 && profile.bytes() == 0.0;
+            is_silent && others.clone().any(|other| other.bytes() > 0.0)
+                || others.filter(|other| other.computing() > TELLING).any(|other| {
+                    // A rank's work may fall with the square of the count, or rise with the count.
+                    let ratio = f64::from(profile.ranks()) / f64::from(other.ranks());
+                    let least = other.computing() * ratio.min(ratio.powi(-2));
+                    profile.computing() + profile.idling() < TOKEN_SHARE * least
+                })
+        };
+        let counts = BTreeSet::from_iter(
+            trials.iter().filter(|it| is_token(it)).map(|it| it.profile.ranks()),
+        );
+        // At smaller values, the same refusal may have passed for work.
+        let tokens = Vec::from_iter(trials.iter().map(|it| counts.contains(&it.profile.ranks())));
+        let mut verdicts = tokens.iter();
+        trials.retain(|_| verdicts.next() == Some(&false));
+        let successes = self.entries.iter_mut().filter(|entry| entry.verdict == Verdict::Succeeded);
+        let weeded = successes.zip(tokens).filter(|&(_, is_token)| is_token).map(|(entry, _)| {
+            entry.verdict = Verdict::GaveUp("it did next to nothing");
+            entry.clone()
+        });
+        weeded.collect()
+    }
+
     pub fn successes(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.verdict == Verdict::Succeeded)
     }
@@ -109,7 +147,10 @@ impl Ledger {
     /// There is none for a trial that would not fit. One that hangs must leave time for the others,
     /// so it gets half of what is left, unless smaller ones show that it needs more.
     pub fn allowance(&self, setting: &Setting) -> Option<Allowance> {
-        let is_slow = |it: &&Entry| matches!(it.verdict, Verdict::Stopped { .. }) && !self.hung(it);
+        // A trial that was stopped may have hung, which says nothing of other counts.
+        let is_slow = |it: &&Entry| {
+            matches!(it.verdict, Verdict::Stopped { .. }) && it.setting.ranks == setting.ranks
+        };
         let needed = least_time(setting, self.successes());
         let hoped = needed.max(least_time(setting, self.entries.iter().filter(is_slow)));
         let share = (self.left / 2).max(needed * 3).min(self.left);
@@ -119,7 +160,9 @@ impl Ledger {
     /// Those at which the program failed or hung, with values at which another count worked.
     pub fn failing_counts(&self) -> Vec<u32> {
         let failing = self.entries.iter().filter(|entry| match entry.verdict {
-            Verdict::Failed { .. } => self.usual_time(&entry.setting).is_some(),
+            Verdict::Failed { .. } | Verdict::GaveUp(_) => {
+                self.usual_time(&entry.setting).is_some()
+            }
             _ => self.hung(entry),
         });
         Vec::from_iter(BTreeSet::from_iter(failing.map(|entry| entry.setting.ranks)))
@@ -129,7 +172,7 @@ impl Ledger {
     pub fn failing_values(&self) -> Vec<Setting> {
         let (counts, mut failing) = (self.failing_counts(), Vec::<Setting>::new());
         for Entry { setting, verdict, .. } in &self.entries {
-            if matches!(verdict, Verdict::Failed { .. })
+            if matches!(verdict, Verdict::Failed { .. } | Verdict::GaveUp(_))
                 && !counts.contains(&setting.ranks)
                 && failing.iter().all(|known| known.values != setting.values)
             {
@@ -141,8 +184,12 @@ impl Ledger {
 
     fn hung(&self, entry: &Entry) -> bool {
         let Verdict::Stopped { was_spinning, .. } = entry.verdict else { return false };
-        self.usual_time(&entry.setting)
-            .is_some_and(|it| entry.elapsed >= patience(it, was_spinning))
+        let Some(usual) = self.usual_time(&entry.setting) else { return false };
+        // Crowding cannot explain what a larger count was spared.
+        let mut alike = self.successes().filter(|it| it.setting.values == entry.setting.values);
+        let is_passed = alike.any(|it| it.setting.ranks > entry.setting.ranks);
+        entry.elapsed >= patience(usual, was_spinning)
+            || is_passed && entry.elapsed >= usual * OUTRUN
     }
 
     /// What the nearest count took with the same values, stretched by how far off that count is.
@@ -199,6 +246,14 @@ mod tests {
         ]);
         assert_eq!(ledger.failing_counts(), [1, 3]);
         assert_eq!(ledger.failing_values(), [setting(2, 2.0)]);
+    }
+
+    #[test]
+    fn a_stopped_count_vetoes_no_other_and_fails_if_a_larger_one_works() {
+        let mut ledger = ledger([(2, 1.0, Verdict::Succeeded, 10), (3, 1.0, STOPPED, 100)]);
+        assert!(ledger.failing_counts().is_empty() && ledger.allowance(&setting(4, 1.0)).is_some());
+        ledger.add(setting(4, 1.0), Verdict::Succeeded, Duration::from_secs(10));
+        assert_eq!(ledger.failing_counts(), [3]);
     }
 
     #[test]

@@ -149,6 +149,7 @@ impl Lesson {
             // Copying and a first look at the program count too, but a wait in the queue does not.
             ledger.spend(if machines.queue.is_some() { elapsed } else { start.elapsed() });
             progress(Progress::Ended(ledger.add(setting.clone(), verdict, elapsed)));
+            ledger.weed_out(&mut trials).iter().for_each(|it| progress(Progress::Ended(it)));
         }
         if trials.is_empty() {
             return Err(self.nothing_worked(&ledger).into());
@@ -195,12 +196,13 @@ impl Lesson {
 
     fn nothing_worked(&self, ledger: &Ledger) -> Diagnostic {
         let error = Diagnostic::error("no trial succeeded, so nothing was written");
-        let last = |entry: &&Entry| matches!(entry.verdict, Verdict::Failed { .. });
+        let last =
+            |entry: &&Entry| matches!(entry.verdict, Verdict::Failed { .. } | Verdict::GaveUp(_));
         let shown = ledger.entries.iter().rfind(last).or(ledger.entries.first());
         let error = shown.into_iter().flat_map(Entry::account).fold(error, Diagnostic::note);
         match shown.map(|entry| &entry.verdict) {
-            Some(Verdict::Failed { .. }) => error.help(
-                "check the command and `--ranks`; if it reads files outside the working folder, \
+            Some(Verdict::Failed { .. } | Verdict::GaveUp(_)) => error.help(
+                "check `--ranks`, and that the command calls no `mpirun`; if it reads files outside the working folder, \
                  name them with `--copy`",
             ),
             _ => error.help(format!(

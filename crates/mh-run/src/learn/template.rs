@@ -2,7 +2,7 @@
 
 use metapl::{Description, Model};
 use mh_model::{Choice, Command};
-use mh_source::{Diagnostic, Source};
+use mh_source::{Diagnostic, Diagnostics, Source};
 
 use super::Setting;
 use crate::Result;
@@ -45,7 +45,14 @@ impl<'a> Template<'a> {
     /// The command with every `{{expression}}` expanded, as `run` will expand it.
     pub fn command(&self, Setting { ranks, values }: &Setting) -> Result<Command> {
         let choice = Choice { ranks: *ranks, values: Vec::new() };
-        Ok(model(values)?.command(&choice, Some(self.words))?.expect("a program is required"))
+        let command = model(values)?.command(&choice, Some(self.words)).map_err(|errors| {
+            let remedy = "give a variable its values with `--vary NAME=A,B,C`, or one with `-D`";
+            let mend = |error: Diagnostic| {
+                if error.message.contains("variable") { error.help(remedy) } else { error }
+            };
+            Diagnostics::from_iter(errors.into_iter().map(mend))
+        })?;
+        Ok(command.expect("a program is required"))
     }
 }
 

@@ -37,7 +37,7 @@ pub enum LauncherCommand {
     Setup(Setup),
     /// Write a model from a few trial runs, each in a copy of the working folder
     #[command(after_help = "Examples:
-  mhstarter learn -o app.metapl --vary n=400,600,800 -- ./jacobi {{n}} 10 100
+  mhstarter learn -o app.metapl --vary rows=400,600,800 -- ./jacobi {{rows}} 10 100
   mhstarter learn -o app.metapl --ranks 1,8,27 --leave-out .git -- ./solver input
   mhstarter learn --trace traces --ranks 4 -- ./solver input")]
     #[command(mut_arg("timeout", |timeout| timeout.help("Stop each trial after this long")))]

@@ -39,7 +39,7 @@ pub struct Learn {
     pub machines: MachineOptions,
     #[command(flatten)]
     pub queue: QueueArguments,
-    /// The program and its arguments, with {{n}} for a variable and {{size}} for the rank count
+    /// The program and its arguments, with {{NAME}} for a variable and {{size}} for the rank count
     #[arg(last = true, required = true, value_name = "PROGRAM", help_heading = None)]
     program: Vec<String>,
 }

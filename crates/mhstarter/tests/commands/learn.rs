@@ -133,6 +133,20 @@ fn failing_counts_are_told_from_failing_values() {
 }
 
 #[test]
+fn a_count_that_bows_out_with_status_0_is_never_chosen() {
+    // The limit on CPU time makes the work the same on any machine.
+    let learner = Learner::new(
+        r#"[ "$MHSTARTER_SIZE" = 1 ] || sh -c 'ulimit -t 1; while :; do :; done'; true"#,
+    );
+    let Finished { output, errors, .. } =
+        learner.succeeds(&format!("{LEARN} -n 1,2 -x A=b -- ./app"));
+    assert_mentions(&errors, &["1 rank: gave up"]);
+    assert_mentions(&output, &["never chosen: 1.", "run app.metapl -x 'A=b'"]);
+    learner.is_refused("mhstarter learn -o b.metapl -- mpirun -np 2 ./app", &["only the program"]);
+    learner.is_refused("mhstarter learn -o b.metapl -- ./app {{n}}", &["--vary"]);
+}
+
+#[test]
 fn a_trial_beyond_the_budget_is_no_failure() {
     let line = format!("{LEARN} -n 1 --budget 6s --vary n=0,600,700 -- sleep {{{{n}}}}");
     let Finished { output, errors, .. } = Learner::new("").succeeds(&line);

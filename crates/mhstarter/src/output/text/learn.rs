@@ -38,7 +38,9 @@ pub fn findings(lesson: &Lesson, findings: &Findings) -> String {
             let table = table([heads].into_iter().chain(rows), &[1, 2]);
             parts.push(format!("Errors on runs that the fit did not see:\n{table}"));
         }
-        next.push(run_command(path, findings));
+        let forwarded =
+            lesson.launch.forwarded_variables.iter().map(|it| format!(" -x {}", word(it.as_ref())));
+        next.push(run_command(path, findings) + &String::from_iter(forwarded));
     }
     parts.push(shortfalls(findings).join("\n"));
     if let Some((folder, setting)) = lesson.trace.as_ref().zip(findings.traced.as_ref()) {
@@ -72,8 +74,10 @@ fn shortfalls(findings: &Findings) -> Vec<String> {
     };
     match findings.entries.iter().filter(is_late).count() as u64 {
         0 => {}
-        late => sentences
-            .push(format!("{} did not fit the time; `--budget` gives more.", Count(late, "trial"))),
+        late => sentences.push(format!(
+            "{} did not fit the time that `--budget` or `--timeout` gives.",
+            Count(late, "trial")
+        )),
     }
     let unusable = findings.entries.iter().filter(|it| matches!(it.verdict, Verdict::Unusable(_)));
     sentences.extend(unusable.map(Entry::to_string));
