@@ -15,6 +15,8 @@ const LONG_ENOUGH: f64 = 0.12;
 const REPEATS: usize = 2;
 /// Only a shaper lets a stream begin this many times as fast as it goes on.
 const SHAPED: f64 = 2.0;
+/// Above so many bytes a second, caches and CPU quotas do that too.
+const FASTEST_SHAPED: f64 = 100e6;
 const BUFFER: usize = 1 << 16;
 
 /// What the instruments of one survey know each other by. Nobody else gets an answer.
@@ -94,7 +96,7 @@ pub fn flow(address: &str, port: u16, token: Token) -> io::Result<[f64; 2]> {
 fn burst(arrivals: &[(f64, f64)], rate: f64) -> f64 {
     let is_shaped = arrivals.iter().any(|&(time, bytes)| bytes > SHAPED * rate * time);
     let leads = arrivals.iter().map(|&(time, bytes)| bytes - rate * time);
-    leads.filter(|_| is_shaped).fold(0.0, f64::max)
+    leads.filter(|_| is_shaped && rate < FASTEST_SHAPED).fold(0.0, f64::max)
 }
 
 fn connect(address: &str, port: u16, token: Token) -> io::Result<TcpStream> {
@@ -133,5 +135,6 @@ mod tests {
     fn a_head_start_is_a_burst_and_mere_jitter_is_not() {
         assert_eq!(burst(&[(0.5, 900.0), (1.0, 1100.0), (2.0, 1190.0)], 100.0), 1000.0);
         assert_eq!(burst(&[(0.5, 10.0), (1.0, 130.0), (2.0, 220.0)], 100.0), 0.0);
+        assert_eq!(burst(&[(1e-3, 3e6), (0.1, 5e7)], 3e8), 0.0);
     }
 }
