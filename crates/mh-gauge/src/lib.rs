@@ -34,10 +34,3 @@ pub fn main(arguments: &[String]) -> ExitCode {
     };
     if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
-
-/// The middle one of `values`, or the mean of the middle two.
-pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    Some((values.get(values.len() / 2)? + values[(values.len() - 1) / 2]) / 2.0)
-}

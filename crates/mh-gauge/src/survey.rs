@@ -5,9 +5,10 @@
 
 use std::thread;
 
+use mh_model::figures::median;
 use serde::{Deserialize, Serialize};
 
-use crate::{GaugeError, median};
+use crate::GaugeError;
 
 /// The most hosts that are open at once, beside the leaders.
 const FAN_OUT: usize = 64;

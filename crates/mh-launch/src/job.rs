@@ -8,7 +8,7 @@ use std::time::Duration;
 use mh_filters::rsl::Subjob;
 use mh_model::{Command, ProgramKind, Waiting};
 
-use crate::{LaunchError, executable, host};
+use crate::{LaunchError, MpiLibrary, executable, host};
 
 /// An application with a host for each of its ranks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub struct Job {
     pub kind: ProgramKind,
     /// Whether a plain program may load MPI as it runs, and so needs MPI's starter.
     pub may_use_mpi: bool,
+    /// The MPI that it loads, where that is known but its file does not show it.
+    pub mpi_library: Option<MpiLibrary>,
     /// The host of each rank, in rank order.
     pub hosts: Vec<String>,
     /// The working directory on every host. A relative path starts from ours.
@@ -46,6 +48,7 @@ impl Job {
             command,
             kind: ProgramKind::Mpi,
             may_use_mpi: false,
+            mpi_library: None,
             hosts,
             directory: PathBuf::from("."),
             threads_per_rank: None,
@@ -126,6 +129,11 @@ impl<'a> CheckedJob<'a> {
             Some(search_path) => executable::find_in(program, &self.directory, search_path),
             None => executable::find_program(program, &self.directory),
         }
+    }
+
+    /// The program's MPI, as far as that is known.
+    pub fn mpi_library(&self) -> Option<MpiLibrary> {
+        self.job.mpi_library.or_else(|| MpiLibrary::of(&self.local_program().ok()?))
     }
 
     /// One host a line, in rank order. Open MPI's sequential mapper rejects `localhost`.

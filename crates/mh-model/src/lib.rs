@@ -5,6 +5,7 @@
 mod application;
 mod command;
 mod event;
+pub mod figures;
 pub mod hostlist;
 mod launcher;
 pub mod platform;

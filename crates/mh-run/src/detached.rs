@@ -4,9 +4,9 @@
 //! process number is never trusted after it may have passed to a stranger.
 
 use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
@@ -67,7 +67,6 @@ impl Detached {
 
     fn spawn(self, mut supervisor: Command, errors: &mut dyn Write) -> io::Result<Option<Self>> {
         let mut child = supervisor
-            .stdin(if io::stdin().is_terminal() { Stdio::null() } else { Stdio::inherit() })
             .stdout(File::create(self.path("stdout"))?)
             .stderr(File::create(self.path("stderr"))?)
             .spawn()?;

@@ -1,7 +1,7 @@
 //! `srun`, within the allocation that we run in.
 
-use std::env;
 use std::path::Path;
+use std::{env, io};
 
 use super::rank_script;
 use crate::invocation::Invocation;
@@ -56,19 +56,28 @@ pub(crate) fn watched(command_line: String) -> String {
     format!("trap : INT TERM USR1 USR2\n{command_line}\nexit $(($? == 143 ? 1 : $?))")
 }
 
-/// The plugin through which the ranks find one another. With the wrong one, MPICH runs each rank
-/// as a job of its own. The site's default holds for a library that we do not know.
-fn wire_up(checked: &CheckedJob) -> Result<Option<&'static str>, LaunchError> {
-    let library = MpiLibrary::of(&checked.local_program()?).or_else(MpiLibrary::usual);
-    let has_pmix = || {
-        let list = Invocation::new("srun").with(["--mpi=list"]);
+/// Shell text that sets `mpi` to the plugin through which the ranks find one another. With the
+/// wrong one, MPICH runs each rank as a job of its own.
+pub(crate) fn plugin_choice(library: MpiLibrary) -> &'static str {
+    match library {
         // Older versions print the list as errors.
-        capture::run(&list, "", |_| false, &capture::soon()).is_ok_and(|answer| {
-            [answer.output, answer.errors].concat().windows(4).any(|word| word == b"pmix")
-        })
+        MpiLibrary::OpenMpi => {
+            "case $(srun --mpi=list 2>&1) in *pmix*) mpi=pmix ;; *) mpi=pmi2 ;; esac"
+        }
+        MpiLibrary::Mpich => "mpi=pmi2",
+    }
+}
+
+/// The site's default holds for a library that we do not know.
+fn wire_up(checked: &CheckedJob) -> Result<Option<String>, LaunchError> {
+    let library = checked.mpi_library().or_else(MpiLibrary::usual);
+    let ask = |library| {
+        let script = format!("{}; printf %s $mpi", plugin_choice(library));
+        let plugin =
+            capture::ask(&Invocation::new("/bin/sh").with(["-c", &script]), &capture::soon());
+        let silence =
+            || LaunchError::during("ask srun for its plugins")(io::ErrorKind::TimedOut.into());
+        Some(plugin).filter(|it| !it.is_empty()).ok_or_else(silence)
     };
-    Ok(library.filter(|_| env::var_os("SLURM_MPI_TYPE").is_none()).map(|library| match library {
-        MpiLibrary::OpenMpi if has_pmix() => "pmix",
-        MpiLibrary::OpenMpi | MpiLibrary::Mpich => "pmi2",
-    }))
+    library.filter(|_| env::var_os("SLURM_MPI_TYPE").is_none()).map(ask).transpose()
 }

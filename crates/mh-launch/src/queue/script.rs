@@ -8,7 +8,7 @@ use super::partition::MEBIBYTE;
 use super::quoting::{directive, word};
 use super::{Batch, QueueError, Seating};
 use crate::MpiLibrary;
-use crate::backend::slurm::{SHAPE_VARIABLES, step_flags, watched};
+use crate::backend::slurm::{SHAPE_VARIABLES, plugin_choice, step_flags, watched};
 use crate::job::CheckedJob;
 
 /// Follows the definition of `$record`. [`Submitted`](super::Submitted) reads what it writes.
@@ -31,9 +31,6 @@ const SEATS: &str = r#"mapfile -t seats < <(
         sort -s -k1,1rn | awk '{ while ($1-- > 0) print $2 }'
 )
 "#;
-
-const FOR_OPEN_MPI: &str = "[[ $(srun --mpi=list 2>&1) == *pmix* ]] && mpi=pmix || mpi=pmi2";
-const FOR_MPICH: &str = "mpi=pmi2";
 
 /// The script of `batch`. If `input` names a file, the job takes its stdin from it, and removes it.
 pub(super) fn write(batch: &Batch, input: Option<&str>) -> Result<String, QueueError> {
@@ -141,13 +138,13 @@ fn rank_map(batch: &Batch) -> String {
 
 /// Only the job can tell which plugins there are, and which `mpirun` the prologue brings.
 fn wire_up(checked: &CheckedJob) -> String {
-    let choice = match checked.local_program().ok().and_then(|file| MpiLibrary::of(&file)) {
-        Some(MpiLibrary::OpenMpi) => FOR_OPEN_MPI.to_owned(),
-        Some(MpiLibrary::Mpich) => FOR_MPICH.to_owned(),
+    let [open_mpi, mpich] = [MpiLibrary::OpenMpi, MpiLibrary::Mpich].map(plugin_choice);
+    let choice = match checked.mpi_library() {
+        Some(library) => plugin_choice(library).to_owned(),
         None => format!(
             "case $(mpirun --version 2>&1 </dev/null) in\n    \
-             *'Open MPI'* | *OpenRTE*) {FOR_OPEN_MPI} ;;\n    \
-             *HYDRA* | *'Intel(R) MPI'*) {FOR_MPICH} ;;\n    \
+             *'Open MPI'* | *OpenRTE*) {open_mpi} ;;\n    \
+             *HYDRA* | *'Intel(R) MPI'*) {mpich} ;;\n    \
              *) mpi= ;;\n\
              esac"
         ),

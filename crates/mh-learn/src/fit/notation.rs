@@ -1,5 +1,6 @@
 //! Formulas as MetaPL writes them, and names that hide none of the user's.
 
+use mh_model::figures;
 use rustc_hash::FxHashSet;
 
 use super::formula::{Factor, Formula, Input, Term};
@@ -84,7 +85,7 @@ pub fn whole(count: f64) -> f64 {
 
 /// `value` to so many significant digits.
 pub fn number(value: f64, digits: usize) -> String {
-    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    let rounded = figures::rounded(value, digits);
     if rounded == 0.0 || (1e-4..1e9).contains(&rounded) {
         rounded.to_string()
     } else {

@@ -1,5 +1,7 @@
 //! How long ranks compute, and whether some do more than others.
 
+use mh_model::figures::median;
+
 use super::Trial;
 use super::formula::{self, Fit, Formula, Noise};
 use super::notation::whole;
@@ -89,7 +91,5 @@ impl Ranks {
 
 /// The median, or 1.
 fn middle(ratios: impl Iterator<Item = f64>) -> f64 {
-    let mut ratios = Vec::from_iter(ratios.filter(|ratio| !ratio.is_nan()));
-    ratios.sort_by(f64::total_cmp);
-    ratios.get(ratios.len() / 2).copied().unwrap_or(1.0)
+    median(ratios.filter(|ratio| !ratio.is_nan())).unwrap_or(1.0)
 }

@@ -7,8 +7,9 @@ use std::fs::File;
 use std::time::{Duration, Instant};
 
 use hesse::{Simulation, Submission};
-use mh_gauge::{Instrument, median};
+use mh_gauge::Instrument;
 use mh_launch::{Ending, Job, MpiLibrary};
+use mh_model::figures::median;
 use mh_model::platform::Load;
 use mh_model::program::Builder;
 use mh_model::{Command, HostId, Launcher, LauncherProfile, Platform, ProgramKind};
@@ -117,13 +118,11 @@ impl<'a> Trials<'a> {
     fn time(&self, command: &Command, hosts: &[HostId]) -> Result<f64, Stop> {
         let names = hosts.iter().map(|&id| self.machines.platform.host(id).name.clone());
         let launcher = self.typical.launcher;
-        // `srun` would choose its plugin by the libraries that our executable links.
-        let needs_pmi2 = launcher == Launcher::Slurm && self.library == Some(MpiLibrary::Mpich);
         let job = Job {
             kind: self.library.map_or(ProgramKind::Plain, |_| ProgramKind::Mpi),
             may_use_mpi: self.library.is_some(),
             timeout: Some(PATIENCE),
-            launcher_arguments: Vec::from_iter(needs_pmi2.then(|| "--mpi=pmi2".to_owned())),
+            mpi_library: self.library,
             ..Job::new(command.clone(), names.collect())
         };
         let launch = mh_launch::prepare(launcher, &job)?;

@@ -1,6 +1,6 @@
 //! Blames the error of a prediction on the model's computing and on start-up.
 
-use mh_gauge::median;
+use mh_model::figures::median;
 use serde::{Deserialize, Serialize};
 
 /// By how much each is commonly off, as the logarithm of a factor.

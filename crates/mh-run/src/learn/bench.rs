@@ -203,7 +203,6 @@ impl<'a> Bench<'a> {
     /// Its ranks leave what they measure in the folder `notes`.
     fn job(&self, mut command: Command, placement: &[HostId], notes: &Path) -> Job {
         let (platform, mut variables) = (&self.machines.platform, self.variables.clone());
-        let mut launcher_arguments = self.lesson.launch.launcher_arguments.clone();
         command.environment = self.mirror.environment();
         if self.is_mpi() {
             let given = variables.iter().rev().find_map(|it| it.strip_prefix("LD_PRELOAD="));
@@ -219,22 +218,20 @@ impl<'a> Bench<'a> {
             command.environment.extend(plain::watching(notes));
         }
         if self.launcher() == Launcher::Slurm {
-            // `srun` sets no MCA parameter, and sees only the MPI that the program's file links.
+            // `srun` sets no MCA parameter.
             command.environment.push(("OMPI_MCA_mpi_yield_when_idle".into(), "1".into()));
-            if self.linked.is_none() && self.library() == Some(MpiLibrary::Mpich) {
-                launcher_arguments.insert(0, "--mpi=pmi2".to_owned());
-            }
         }
         let hosts = placement.iter().map(|&id| platform.host(id).name.clone()).collect();
         Job {
             kind: if self.linked.is_some() { ProgramKind::Mpi } else { ProgramKind::Plain },
             may_use_mpi: self.is_mpi(),
+            mpi_library: self.library(),
             directory: self.mirror.directory(),
             threads_per_rank: Some(1),
             waiting: Waiting::Yield,
             is_crowded: platform.is_crowded(placement, 1),
             forwarded_variables: variables,
-            launcher_arguments,
+            launcher_arguments: self.lesson.launch.launcher_arguments.clone(),
             ..Job::new(command, hosts)
         }
     }

@@ -1,7 +1,8 @@
 //! Replaces the assumed speeds and network with measured ones.
 
-use mh_gauge::{Crossing, Path, Survey, median};
+use mh_gauge::{Crossing, Path, Survey};
 use mh_model::HostId;
+use mh_model::figures::{median, rounded};
 use mh_model::platform::{ClusterSpec, Fabric, NetworkSpec, System, Wire};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,8 @@ const ALIKE: f64 = 1.06;
 const LEAST_TCP_LATENCY: f64 = 5e-6;
 /// A crossing that carries this share of a host's link may only have been limited by that link.
 const SATURATED: f64 = 0.8;
+/// No measurement is finer, and people read these in `status --to metapl`.
+const DIGITS: usize = 3;
 
 impl Machines {
     /// Whether nothing has been declared about how the hosts are grouped.
@@ -79,7 +82,7 @@ fn speed_classes(mut speeds: Vec<f64>) -> impl Fn(f64) -> f64 {
 
 /// A ratio of speeds, or 1 if it may be noise.
 pub fn unless_alike(ratio: f64) -> f64 {
-    if (1.0 / ALIKE..=ALIKE).contains(&ratio) { 1.0 } else { three_digits(ratio) }
+    if (1.0 / ALIKE..=ALIKE).contains(&ratio) { 1.0 } else { rounded(ratio, DIGITS) }
 }
 
 /// A cluster for each group of `whole`'s hosts, and a network between each two.
@@ -109,7 +112,7 @@ fn rewire(layout: &mut System, survey: &Survey, site_of: impl Fn(&str) -> Option
         {
             // The path crosses the links of both hosts.
             cluster.fabric.wire = wire(bandwidth, latency / 2.0);
-            cluster.burst = three_digits(burst) as u64;
+            cluster.burst = rounded(burst, DIGITS) as u64;
         }
     }
     for network in layout.networks.iter_mut().filter(|network| carries_tcp(network.fabric)) {
@@ -132,10 +135,5 @@ fn rewire(layout: &mut System, survey: &Survey, site_of: impl Fn(&str) -> Option
 }
 
 fn wire(bandwidth: f64, latency: f64) -> Wire {
-    Wire { bandwidth: three_digits(bandwidth), latency: three_digits(latency) }
-}
-
-/// No measurement is finer, and people read these in `status --to metapl`.
-fn three_digits(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    Wire { bandwidth: rounded(bandwidth, DIGITS), latency: rounded(latency, DIGITS) }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Instant;
 
-use mh_gauge::median;
+use mh_model::figures::median;
 use mh_model::hostlist;
 use serde_json::Value;
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use mh_gauge::median;
 use mh_learn::fit::{Profile, Totals};
 use mh_learn::record::{self, FOLDER_VARIABLE, Recording};
+use mh_model::figures::median;
 use serde_json::Value;
 
 use crate::measure::{Bench, MHSTARTER, heading, predicted};

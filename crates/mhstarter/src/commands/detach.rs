@@ -1,6 +1,7 @@
 //! `mhstarter run --detach`, `mhstarter follow` and `mhstarter cancel`.
 
-use std::process::Command;
+use std::io::IsTerminal;
+use std::process::{Command, Stdio};
 use std::{env, io};
 
 use mh_run::Detached;
@@ -16,6 +17,9 @@ pub fn detach(console: &mut Console) -> Result<u8> {
     let supervisor = |number: u32| {
         let mut command = Command::new(env::current_exe()?);
         command.args(["run", "--supervises", &number.to_string()]).args(env::args_os().skip(2));
+        if io::stdin().is_terminal() {
+            command.stdin(Stdio::null());
+        }
         Ok(command)
     };
     let Some(Detached { number, .. }) = Detached::start(supervisor, &mut io::stderr())? else {
